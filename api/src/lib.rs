@@ -1,0 +1,1 @@
+//! The assembled service, with HTTP, MCP and the console as its faces.

@@ -1,0 +1,1 @@
+//! The background job that turns talk into facts, summaries and patterns.

@@ -1,0 +1,1 @@
+//! The sample organization, the scale generator, benchmarks and evaluation.

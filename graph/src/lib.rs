@@ -1,0 +1,1 @@
+//! The ledger, the directory and each reader's view of the memory.

@@ -1,0 +1,1 @@
+//! Readers that turn exports, mail, documents and tables into records.

@@ -1,0 +1,1 @@
+//! Lineage graphs, the RDF view and SPARQL.

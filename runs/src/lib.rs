@@ -1,0 +1,1 @@
+//! Contracts, policy, approvals, budgets and governed instructions.
