@@ -1,0 +1,111 @@
+//! An entry of the ledger. The chain covers only numbers, times and salted commitments; everything that a caller
+//! supplied is in the content beside it, which erasure can replace.
+
+use chrono::{DateTime, Utc};
+
+use crate::{Change, Error, Result};
+
+pub type Hash = [u8; 32];
+
+/// Enough that the commitment to an erased content cannot be used to guess it.
+const SALT_BYTES: usize = 16;
+
+/// A salt, and then changes.
+#[derive(Debug, Clone)]
+pub struct Content(pub Vec<u8>);
+
+impl Content {
+    pub(crate) fn new() -> Self {
+        Self(rand::random::<[u8; SALT_BYTES]>().to_vec())
+    }
+
+    pub(crate) fn push(&mut self, change: &Change) -> Result<()> {
+        postcard::to_io(change, &mut self.0).map(drop).map_err(|error| Error::Storage(error.to_string()))
+    }
+
+    pub(crate) fn unsalted(&self) -> &[u8] {
+        self.0.get(SALT_BYTES..).unwrap_or_default()
+    }
+
+    pub fn commitment(&self) -> Hash {
+        blake3::hash(&self.0).into()
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Entry {
+    /// Counts from 1, with no gaps.
+    pub revision: u64,
+    /// Microseconds since 1970.
+    pub at: i64,
+    /// To the content as it was first written.
+    pub commitment: Hash,
+    /// The earlier entries whose content this one replaced, each as its revision and its new commitment.
+    pub restatements: Vec<u8>,
+    /// Of the previous entry's hash and the fields above.
+    pub hash: Hash,
+    pub content: Content,
+}
+
+impl Entry {
+    pub fn changes(&self) -> Result<Vec<Change>> {
+        let mut rest = self.content.unsalted();
+        let mut changes = Vec::new();
+        while !rest.is_empty() {
+            let (change, after) = postcard::take_from_bytes(rest).map_err(|_| self.damaged("it cannot be decoded"))?;
+            changes.push(change);
+            rest = after;
+        }
+        Ok(changes)
+    }
+
+    pub fn time(&self) -> DateTime<Utc> {
+        DateTime::from_timestamp_micros(self.at).unwrap_or_default()
+    }
+
+    pub(crate) fn restated(&self) -> impl Iterator<Item = (u64, Hash)> {
+        self.restatements.as_chunks::<40>().0.iter().filter_map(|pair| {
+            let (revision, commitment) = pair.split_first_chunk()?;
+            Some((u64::from_le_bytes(*revision), commitment.try_into().ok()?))
+        })
+    }
+
+    pub(crate) fn link(&self, previous: &Hash) -> Hash {
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(previous).update(&self.revision.to_le_bytes()).update(&self.at.to_le_bytes());
+        hasher.update(&self.commitment).update(&self.restatements).finalize().into()
+    }
+
+    pub(crate) fn damaged(&self, reason: &str) -> Error {
+        Error::Corrupt { revision: self.revision, reason: reason.into() }
+    }
+}
+
+/// A new entry, and the contents that replace those of earlier entries in the same transaction.
+#[derive(Debug, Clone)]
+pub struct Append {
+    pub entry: Entry,
+    pub restated: Vec<(u64, Content)>,
+}
+
+impl Append {
+    pub(crate) fn seal(
+        previous: &Hash,
+        revision: u64,
+        at: DateTime<Utc>,
+        content: Content,
+        restated: Vec<(u64, Content)>,
+    ) -> Self {
+        let pairs = restated.iter().flat_map(|(at, content)| at.to_le_bytes().into_iter().chain(content.commitment()));
+        let mut entry = Entry {
+            revision,
+            at: at.timestamp_micros(),
+            commitment: content.commitment(),
+            restatements: pairs.collect(),
+            hash: Hash::default(),
+            content,
+        };
+        entry.hash = entry.link(previous);
+        Self { entry, restated }
+    }
+}

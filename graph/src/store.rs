@@ -1,0 +1,165 @@
+//! The store: replays the ledger, hands out snapshots, and commits writes in groups.
+
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use arc_swap::ArcSwap;
+use parking_lot::{Condvar, Mutex, MutexGuard};
+
+use crate::ledger::{self, Append, Ledger, Sqlite};
+use crate::receipt::Receipts;
+use crate::{Change, Draft, Error, Result, Snapshot};
+
+/// The capability to see every node, whoever may read it. Only whoever opens a store gets one.
+#[derive(Debug, Clone)]
+pub struct System(());
+
+pub struct Store {
+    ledger: Arc<dyn Ledger>,
+    receipts: Receipts,
+    /// What readers see: only what is durable.
+    published: ArcSwap<Snapshot>,
+    /// What the next write is planned on: also what is waiting for its sync.
+    tip: Mutex<Tip>,
+    /// Held while the ledger is appended to or caught up with. Taken before `tip`.
+    syncing: Mutex<()>,
+    publication: (Mutex<()>, Condvar),
+}
+
+struct Tip {
+    snapshot: Snapshot,
+    waiting: Vec<Append>,
+    /// Shared by the writes in `waiting`, and set by whichever of them syncs the group.
+    outcome: Arc<OnceLock<Result<()>>>,
+}
+
+impl Tip {
+    fn at(snapshot: &Snapshot) -> Self {
+        Self { snapshot: snapshot.clone(), waiting: Vec::new(), outcome: Arc::default() }
+    }
+}
+
+impl Store {
+    /// Opens the store in `folder` on SQLite, creating it if need be.
+    pub fn open(folder: &Path) -> Result<(Arc<Self>, System)> {
+        Self::on(Arc::new(Sqlite::open(folder)?))
+    }
+
+    pub fn on(ledger: Arc<dyn Ledger>) -> Result<(Arc<Self>, System)> {
+        let snapshot = ledger::replay(&*ledger, Snapshot::empty())?;
+        let store = Self {
+            receipts: Receipts::start(ledger.clone())?,
+            ledger,
+            tip: Mutex::new(Tip::at(&snapshot)),
+            published: ArcSwap::from_pointee(snapshot),
+            syncing: Mutex::default(),
+            publication: Default::default(),
+        };
+        store.write(|draft| match draft.revision() {
+            0 => draft.push(Change::Genesis { secret: rand::random() }),
+            _ => Ok(()),
+        })?;
+        Ok((Arc::new(store), System(())))
+    }
+
+    /// The memory as of every write that has been acknowledged, by this node or any other.
+    pub fn snapshot(&self) -> Result<Arc<Snapshot>> {
+        if self.ledger.head_elsewhere()?.is_some_and(|head| head > self.published.load().revision()) {
+            self.catch_up(&self.syncing.lock())?;
+        }
+        Ok(self.published.load_full())
+    }
+
+    /// Plans a write on the latest state and returns once it is durable. If `plan` fails, nothing is written.
+    ///
+    /// Plans run one at a time, so whatever one checks still holds when it commits. It runs again if another node
+    /// commits first, so it must have no effect outside its draft.
+    pub fn write<T, E: From<Error>>(&self, mut plan: impl FnMut(&mut Draft<'_>) -> Result<T, E>) -> Result<T, E> {
+        loop {
+            self.snapshot()?;
+            let mut tip = self.tip.lock();
+            let mut draft = Draft::new(self, tip.snapshot.clone());
+            let answer = plan(&mut draft)?;
+            if let Some((append, snapshot)) = draft.seal() {
+                tip.waiting.push(append);
+                tip.snapshot = snapshot;
+            }
+            // Even a plan that changed nothing may have answered from writes that are still waiting.
+            let outcome = tip.outcome.clone();
+            drop(tip);
+            let syncing = self.syncing.lock();
+            match outcome.get_or_init(|| self.sync(&syncing)) {
+                Ok(()) => return Ok(answer),
+                Err(Error::Outrun) => {}
+                Err(error) => return Err(error.clone().into()),
+            }
+        }
+    }
+
+    /// Waits until there is a revision after `revision`, or for `patience`.
+    pub fn wait_past(&self, revision: u64, patience: Duration) {
+        let (lock, published) = &self.publication;
+        published.wait_while_for(&mut lock.lock(), |()| self.published.load().revision() <= revision, patience);
+    }
+
+    pub fn receipts(&self) -> &Receipts {
+        &self.receipts
+    }
+
+    /// The raw log, which holds all content.
+    pub fn ledger(&self, _: &System) -> &dyn Ledger {
+        &*self.ledger
+    }
+
+    /// Appends every waiting write with one sync.
+    fn sync(&self, syncing: &MutexGuard<'_, ()>) -> Result<()> {
+        let (group, snapshot) = {
+            let mut tip = self.tip.lock();
+            tip.outcome = Arc::default();
+            if tip.waiting.is_empty() {
+                return Ok(());
+            }
+            (std::mem::take(&mut tip.waiting), tip.snapshot.clone())
+        };
+        match self.ledger.append(&group) {
+            Ok(()) => {
+                self.publish(snapshot);
+                Ok(())
+            }
+            Err(error) => {
+                self.roll_back(&error);
+                if matches!(error, Error::Outrun) {
+                    self.catch_up(syncing)?;
+                }
+                Err(error)
+            }
+        }
+    }
+
+    fn catch_up(&self, _syncing: &MutexGuard<'_, ()>) -> Result<()> {
+        let known = self.published.load_full();
+        let latest = ledger::replay(&*self.ledger, Snapshot::clone(&known))?;
+        if latest.revision() > known.revision() {
+            // Writes first: one that a reader of the new snapshot sends must not be planned on the old tip.
+            let mut tip = self.tip.lock();
+            std::mem::replace(&mut *tip, Tip::at(&latest)).outcome.get_or_init(|| Err(Error::Outrun));
+            self.publish(latest);
+        }
+        Ok(())
+    }
+
+    /// Fails the writes that were planned on top of something that did not commit.
+    fn roll_back(&self, error: &Error) {
+        let abandoned = std::mem::replace(&mut *self.tip.lock(), Tip::at(&self.published.load()));
+        abandoned.outcome.get_or_init(|| Err(error.clone()));
+    }
+
+    fn publish(&self, mut snapshot: Snapshot) {
+        snapshot.committed = true;
+        self.published.store(Arc::new(snapshot));
+        let (lock, published) = &self.publication;
+        drop(lock.lock());
+        published.notify_all();
+    }
+}

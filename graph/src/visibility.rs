@@ -1,0 +1,144 @@
+//! Which labels admit a reader, and so which nodes it sees. Both are cached, and patched as the ledger grows.
+
+use std::sync::Arc;
+
+use fixedbitset::{Block, FixedBitSet};
+use lru::LruCache;
+use parking_lot::Mutex;
+
+use crate::graph::Gate;
+use crate::{Directory, NodeSet, PrincipalId, Snapshot};
+
+/// About 500 readers' sets at three million nodes.
+const CACHE_BYTES: usize = 192 << 20;
+
+/// What some parties may see.
+#[derive(Debug, Clone)]
+pub(crate) struct Sight {
+    revision: u64,
+    epoch: u64,
+    /// By label.
+    pub allowed: Arc<FixedBitSet>,
+    /// The visible nodes as of some revision. Only scans need them, so they are brought up to date on demand.
+    nodes: Option<(u64, Arc<NodeSet>)>,
+}
+
+impl Sight {
+    fn bytes(&self, parties: &[PrincipalId]) -> usize {
+        256 + size_of_val(parties) + (self.allowed.len() + self.nodes.as_ref().map_or(0, |(_, set)| set.len())) / 8
+    }
+}
+
+pub(crate) struct Cache(Mutex<(LruCache<Vec<PrincipalId>, Sight>, usize)>);
+
+impl Default for Cache {
+    fn default() -> Self {
+        Self(Mutex::new((LruCache::unbounded(), 0)))
+    }
+}
+
+impl Cache {
+    fn get(&self, parties: &[PrincipalId], snapshot: &Snapshot) -> Option<Sight> {
+        self.0.lock().0.get(parties).filter(|sight| sight.revision <= snapshot.revision()).cloned()
+    }
+
+    fn put(&self, parties: &[PrincipalId], sight: &Sight, snapshot: &Snapshot) {
+        let (sights, bytes) = &mut *self.0.lock();
+        if !snapshot.committed || sights.peek(parties).is_some_and(|newer| newer.revision > sight.revision) {
+            return;
+        }
+        *bytes += sight.bytes(parties);
+        *bytes -= sights.put(parties.to_vec(), sight.clone()).map_or(0, |old| old.bytes(parties));
+        while *bytes > CACHE_BYTES
+            && let Some((parties, old)) = sights.pop_lru()
+        {
+            *bytes -= old.bytes(&parties);
+        }
+    }
+}
+
+impl Snapshot {
+    /// With no parties, every label is allowed.
+    pub(crate) fn sight(&self, parties: &[PrincipalId]) -> Sight {
+        let (revision, epoch, labels) = (self.revision(), self.directory.epoch, &self.graph.labels);
+        let cached = self.cache.get(parties, self);
+        let current = cached.as_ref().filter(|sight| sight.epoch == epoch);
+        if let Some(sight) = current.filter(|sight| sight.allowed.len() == labels.len()) {
+            return Sight { revision, ..sight.clone() };
+        }
+        let mut allowed = current.map(|sight| FixedBitSet::clone(&sight.allowed)).unwrap_or_default();
+        let mut admission = Admission::new(&self.directory, parties);
+        labels.judge(&mut allowed, |list| admission.admits(list));
+        // Most changes to the directory are about other people, and leave the old set of nodes good.
+        let agrees = |old: &Sight| allowed.symmetric_difference(&old.allowed).all(|label| label >= old.allowed.len());
+        let nodes = cached.filter(agrees).and_then(|old| old.nodes);
+        let sight = Sight { revision, epoch, allowed: Arc::new(allowed), nodes };
+        self.cache.put(parties, &sight, self);
+        sight
+    }
+
+    pub(crate) fn visible(&self, parties: &[PrincipalId], sight: &Sight) -> Arc<NodeSet> {
+        let nodes = match &sight.nodes {
+            Some((revision, nodes)) if *revision == self.revision() => return nodes.clone(),
+            Some((revision, nodes)) => self.patched(nodes, *revision, &sight.allowed),
+            None => None,
+        };
+        let nodes = Arc::new(nodes.unwrap_or_else(|| self.scan(&sight.allowed)));
+        self.cache.put(parties, &Sight { nodes: Some((self.revision(), nodes.clone())), ..sight.clone() }, self);
+        nodes
+    }
+
+    fn patched(&self, old: &NodeSet, revision: u64, allowed: &FixedBitSet) -> Option<NodeSet> {
+        let (changed, gates) = (self.changed_since(revision)?, &self.graph.gates);
+        let mut nodes = old.clone();
+        nodes.grow(gates.len());
+        for node in changed.map(|node| node.index()).chain(old.len()..gates.len()) {
+            nodes.set(node, allowed.contains(gates[node].0 as usize));
+        }
+        Some(nodes)
+    }
+
+    fn scan(&self, allowed: &FixedBitSet) -> NodeSet {
+        // A gate with any flag set lands on the extra, closed entry at the end.
+        let open: Vec<u8> = (0..=allowed.len()).map(|label| u8::from(allowed.contains(label))).collect();
+        let word = |gates: &[Gate]| {
+            let bit = |gate: &Gate| Block::from(open[(gate.0 as usize).min(open.len() - 1)]);
+            gates.iter().enumerate().fold(0, |word, (n, gate)| word | bit(gate) << n)
+        };
+        let words = self.graph.gates.chunks().flat_map(|chunk| chunk.chunks(Block::BITS as usize)).map(word);
+        NodeSet::with_capacity_and_blocks(self.graph.gates.len(), words)
+    }
+}
+
+/// Decides whether a reader list admits every one of some parties.
+struct Admission {
+    /// For each principal, 0 if it admits none of the parties, else its place in `admitted`, counted from 1.
+    places: Vec<u32>,
+    admitted: Vec<FixedBitSet>,
+    scratch: FixedBitSet,
+}
+
+impl Admission {
+    fn new(directory: &Directory, parties: &[PrincipalId]) -> Self {
+        let (mut places, mut admitted) = (vec![0; directory.count()], Vec::new());
+        for (n, &party) in parties.iter().enumerate() {
+            for principal in directory.memberships(party) {
+                let place = &mut places[principal.index()];
+                if *place == 0 {
+                    admitted.push(FixedBitSet::with_capacity(parties.len()));
+                    *place = admitted.len() as u32;
+                }
+                admitted[*place as usize - 1].insert(n);
+            }
+        }
+        Self { places, admitted, scratch: FixedBitSet::with_capacity(parties.len()) }
+    }
+
+    fn admits(&mut self, list: &[u32]) -> bool {
+        self.scratch.clear();
+        for place in list.iter().filter_map(|&principal| self.places[principal as usize].checked_sub(1)) {
+            self.scratch.union_with(&self.admitted[place as usize]);
+        }
+        self.scratch.is_full()
+    }
+}
