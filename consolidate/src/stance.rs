@@ -1,0 +1,239 @@
+//! Whether a sentence states, guesses, or claims nothing at all.
+
+mod chinese;
+mod english;
+
+use std::ops::Range;
+
+use crate::language::{Class, Shape, Word, Words, sentences, words};
+
+/// How many clauses may stand between a subject and its verb.
+const LONGEST_ASIDE: usize = 4;
+
+/// How a text stands to what it says.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Stance {
+    /// Plain words.
+    Statement,
+    /// Hedged words, hearsay included.
+    Guess {
+        /// The hedge, as written: "I think", "可能", "reportedly".
+        qualifier: String,
+    },
+    /// A question, an order, a greeting or a joke.
+    Nothing,
+}
+
+/// The stance of a whole text: a guess if any part of it is hedged, else a statement if any sentence states.
+///
+/// ```
+/// use stemma_consolidate::{Stance, assess};
+///
+/// assert_eq!(assess("The pumps shipped on Monday."), Stance::Statement);
+/// assert_eq!(assess("It's probably the pumps."), Stance::Guess { qualifier: "probably".into() });
+/// assert_eq!(assess("Did the pumps ship?"), Stance::Nothing);
+/// ```
+pub fn assess(text: &str) -> Stance {
+    let said = assertions(text);
+    // Someone chose to store these words, so a hedge counts even where the rest reads as chatter.
+    let hedged = || {
+        let words = words(text);
+        hedge(&words).map(|span| &text[span])
+    };
+    let qualifier = if said.is_empty() { hedged() } else { said.iter().find_map(|said| said.qualifier) };
+    match qualifier {
+        Some(qualifier) => Stance::Guess { qualifier: qualifier.to_owned() },
+        None if said.is_empty() => Stance::Nothing,
+        None => Stance::Statement,
+    }
+}
+
+/// A sentence that claims something.
+pub(crate) struct Assertion<'a> {
+    pub sentence: &'a str,
+    /// The words of `sentence`, less the greetings and fillers that it opens with.
+    pub words: Vec<Word<'a>>,
+    pub qualifier: Option<&'a str>,
+}
+
+/// What a clause does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Mood {
+    Declares,
+    /// Has content but no verb that we know.
+    Fragment,
+    /// A condition, which stands or falls with its main clause.
+    Dependent,
+    Asks,
+    Orders,
+    Courtesy,
+    /// Has no content, though it may hedge.
+    Empty,
+}
+
+enum Judgement {
+    /// A claim from the word `start` on.
+    Claim {
+        start: usize,
+        hedge: Option<Range<usize>>,
+    },
+    /// "Just a guess.": it hedges its neighbour.
+    BareHedge(Range<usize>),
+    /// "jk": it takes back the sentence before.
+    BareJoke,
+    Nothing,
+}
+
+/// The sentences of a passage that claim something, in order.
+pub(crate) fn assertions(text: &str) -> Vec<Assertion<'_>> {
+    let mut said: Vec<Assertion> = Vec::new();
+    let (mut follows_claim, mut carried) = (false, None);
+    for sentence in sentences(text).into_iter().map(|span| &text[span]) {
+        let mut words = words(sentence);
+        let judgement = judge(&words);
+        let is_claim = matches!(judgement, Judgement::Claim { .. });
+        let earlier_hedge = carried.take();
+        match judgement {
+            Judgement::Claim { start, hedge } => {
+                words.drain(..start);
+                said.push(Assertion {
+                    sentence,
+                    words,
+                    qualifier: hedge.map(|span| &sentence[span]).or(earlier_hedge),
+                });
+            }
+            Judgement::BareHedge(span) => match said.last_mut().filter(|_| follows_claim) {
+                Some(previous) => previous.qualifier = previous.qualifier.or(Some(&sentence[span])),
+                None => carried = Some(&sentence[span]),
+            },
+            Judgement::BareJoke if follows_claim => drop(said.pop()),
+            Judgement::BareJoke | Judgement::Nothing => {}
+        }
+        follows_claim = is_claim;
+    }
+    said
+}
+
+fn judge(words: &[Word]) -> Judgement {
+    let content = words.iter().filter(|word| word.is_content() && !word.within(Class::Joke)).count();
+    if words.has(Class::Joke) {
+        return if content == 0 { Judgement::BareJoke } else { Judgement::Nothing };
+    }
+    if !is_readable(words) {
+        return Judgement::Nothing;
+    }
+    let chinese = words.is_chinese();
+    let closing = words.iter().rev().take_while(|word| matches!(word.shape, Shape::Mark | Shape::Link | Shape::Handle));
+    let question = closing.clone().any(|word| word.text == "?");
+    let full_stop = closing.clone().any(|word| word.text == ".");
+
+    let parts = moods(words, chinese, question);
+    let any = |wanted: &[Mood]| parts.iter().any(|(_, mood)| wanted.contains(mood));
+    let spoken = || parts.iter().filter(|(_, mood)| !matches!(mood, Mood::Asks | Mood::Orders | Mood::Courtesy));
+    let hedge = spoken().find_map(|(clause, _)| hedge(clause));
+
+    let directed = any(&[Mood::Asks, Mood::Orders]);
+    let substance = spoken().flat_map(|(clause, _)| *clause).filter(|word| word.is_content()).count();
+    let phrase_stands = match () {
+        _ if hedge.is_some() => substance >= 1,
+        _ if chinese => substance >= chinese::LEAST_CONTENT,
+        _ => english::stands_without_verb(words, substance, full_stop),
+    };
+    let claims = any(&[Mood::Declares]) || (any(&[Mood::Fragment, Mood::Dependent]) && !directed && phrase_stands);
+    // "Maybe it's the cache?" offers an answer; "It's the cache?" wants one.
+    let asks = (question && (directed || hedge.is_none())) || parts.first().is_some_and(|part| part.1 == Mood::Asks);
+    match hedge {
+        _ if asks => Judgement::Nothing,
+        Some(hedge) if !claims && !directed => Judgement::BareHedge(hedge),
+        _ if !claims => Judgement::Nothing,
+        hedge => Judgement::Claim { start: opening(words, &parts), hedge },
+    }
+}
+
+/// Each clause with its mood, in the light of those before it.
+fn moods<'w, 'a>(words: &'w [Word<'a>], chinese: bool, question: bool) -> Vec<(&'w [Word<'a>], Mood)> {
+    let mood = if chinese { chinese::mood } else { english::mood };
+    let mut parts: Vec<_> = clauses(words).map(|clause| (clause, mood(clause))).collect();
+    for n in 1..parts.len() {
+        let (before, (clause, mood)) = (parts[n - 1].1, parts[n]);
+        // "Thanks to Ana, Li and Bo", "Check the logs, the queue and the cache": a list goes with what it continues.
+        let leads_list = matches!(before, Mood::Asks | Mood::Orders) || (before == Mood::Courtesy && !chinese);
+        if leads_list && mood == Mood::Fragment && hedge(clause).is_none() {
+            parts[n].1 = before;
+        }
+        // "Norvik, our carrier, is on strike": the verb of a subject that an aside has cut off.
+        let awaits_verb = n >= 2
+            && parts[..n - 1]
+                .iter()
+                .rev()
+                .take(LONGEST_ASIDE)
+                .any(|(subject, mood)| *mood == Mood::Fragment && !subject[0].is(Class::Preposition));
+        if awaits_verb
+            && !chinese
+            && !question
+            && matches!(mood, Mood::Asks | Mood::Orders)
+            && english::may_resume(clause)
+        {
+            parts[n].1 = Mood::Declares;
+        }
+    }
+    parts
+}
+
+/// Whether this is English or Chinese prose. A hedge in another language would go unseen, so that yields no fact.
+fn is_readable(words: &[Word]) -> bool {
+    let count = |test: fn(&Word) -> bool| words.iter().filter(|word| test(word)).count();
+    let english = count(|word| [Class::Determiner, Class::Auxiliary, Class::Preposition].iter().any(|&c| word.is(c)));
+    let foreign = count(|word| word.shape == Shape::Unread || word.is(Class::Foreign));
+    let code = count(|word| word.among(&["{", "}", "=", "<", ">", "\\", "|", "[", "]"]));
+    (foreign < 2 || foreign <= english) && (code < 3 || code * 4 < words.len())
+}
+
+/// The runs of words between commas, colons and dashes, and before a "but".
+fn clauses<'w, 'a>(words: &'w [Word<'a>]) -> impl Iterator<Item = &'w [Word<'a>]> {
+    let parts = words.split(|word| word.among(&[",", ";", ":", "-", "!"]));
+    let parts = parts.flat_map(|part| part.chunk_by(|_, next| !next.among(&["but", "please", "但"])));
+    parts.filter(|part| part.iter().any(|word| word.shape != Shape::Mark))
+}
+
+/// A clause without its leading marks, fillers and addressees.
+fn body<'w, 'a>(clause: &'w [Word<'a>]) -> &'w [Word<'a>] {
+    let mut rest = clause;
+    loop {
+        let noise = rest.iter().take_while(|word| matches!(word.shape, Shape::Mark | Shape::Link)).count();
+        // "@li owns billing" is about Li; "@li the build is red" is said to Li.
+        let subject = rest.get(1).is_some_and(|next| {
+            next.is_past() || next.is_third_person() || next.among(&["is", "has", "'s", "and", "will"])
+        });
+        let addressee = usize::from(rest.first().is_some_and(|word| word.shape == Shape::Handle) && !subject);
+        let keeps = rest.first().is_some_and(|word| word.starts(Class::Pleasantry) || word.starts(Class::Hedge));
+        let filler = rest.phrase(Class::Opener).filter(|_| !keeps).map_or(0, |opener| opener.len);
+        match noise.max(addressee).max(filler) {
+            0 => return rest,
+            skipped => rest = &rest[skipped..],
+        }
+    }
+}
+
+/// How many words at the start are only greetings and fillers.
+fn opening(words: &[Word], parts: &[(&[Word], Mood)]) -> usize {
+    let idle = |clause: &[Word], mood: Mood| {
+        let rest = body(clause);
+        mood == Mood::Courtesy || rest.iter().all(|word| word.within(Class::Feeling) || word.shape == Shape::Handle)
+    };
+    let Some((first, _)) = parts.iter().find(|(clause, mood)| !idle(clause, *mood)) else { return 0 };
+    // Marks such as an opening quote belong to the claim, and a Chinese filler may be the start of a word (额度).
+    let skipped = &first[..first.len() - body(first).len()];
+    let plain = skipped.iter().all(|word| matches!(word.shape, Shape::Letters | Shape::Handle) && word.text != "now");
+    let start = if plain { body(first).span().start } else { first.span().start };
+    words.iter().position(|word| word.span.start == start).unwrap_or(0)
+}
+
+/// The bytes of the first hedge among these words.
+fn hedge(words: &[Word]) -> Option<Range<usize>> {
+    let listed = |at: usize| words[at..].phrase(Class::Hedge).map(|found| found.len);
+    (0..words.len()).find_map(|at| {
+        let len = listed(at).or_else(|| english::modal_hedge(words, at)).or_else(|| chinese::modal_hedge(words, at))?;
+        Some(words[at..at + len].span())
+    })
+}
