@@ -41,7 +41,8 @@ pub fn names_field(field_words: &str, field_name: &str) -> bool {
     let (said, name) = (spaced(field_words), spaced(field_name));
     let same = |name: &str| said == name || SYNONYMS.get(&*said).is_some_and(|line| SYNONYMS.get(name) == Some(line));
     same(&name)
-        || measured(&name).is_some_and(|(stem, unit)| same(stem) || (unit.is_duration() && same(&format!("{stem} time"))))
+        || measured(&name)
+            .is_some_and(|(stem, unit)| same(stem) || (unit.is_duration() && same(&format!("{stem} time"))))
 }
 
 /// The number that `value_words` give a field, in the unit that ends its name. None if they are no number, or their
@@ -50,14 +51,19 @@ pub fn quantity(value_words: &str, field_name: &str) -> Option<Decimal> {
     let words = value_words.trim().to_lowercase();
     let start = words.find(|c: char| c.is_ascii_digit() || c == '-')?;
     let (currency, rest) = words.split_at(start);
-    let (digits, suffix) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit() && !"-.,".contains(c)).unwrap_or(rest.len()));
+    let (digits, suffix) =
+        rest.split_at(rest.find(|c: char| !c.is_ascii_digit() && !"-.,".contains(c)).unwrap_or(rest.len()));
     // "1,200" has a thousands separator; "1,5" may be a decimal comma.
     let grouped = digits.split(',').skip(1).all(|group| group.split('.').next().is_some_and(|whole| whole.len() == 3));
     let number: Decimal = digits.replace(',', "").parse().ok().filter(|_| grouped)?;
 
     let suffix = suffix.trim();
-    let scales = UNITS.iter().filter(|(_, unit)| unit.dimension == "scale" && !UNITS.get(suffix).is_some_and(|whole| whole.dimension != "scale"));
-    let scaled = scales.filter_map(|(name, unit)| Some((unit.size, suffix.strip_prefix(name)?.trim()))).min_by_key(|(_, rest)| rest.len());
+    let scales = UNITS.iter().filter(|(_, unit)| {
+        unit.dimension == "scale" && UNITS.get(suffix).is_none_or(|whole| whole.dimension == "scale")
+    });
+    let scaled = scales
+        .filter_map(|(name, unit)| Some((unit.size, suffix.strip_prefix(name)?.trim())))
+        .min_by_key(|(_, rest)| rest.len());
     let (scale, suffix) = scaled.unwrap_or((Decimal::ONE, suffix));
     let number = number.checked_mul(scale)?;
 
@@ -66,7 +72,9 @@ pub fn quantity(value_words: &str, field_name: &str) -> Option<Decimal> {
         name => UNITS.get(name).or_else(|| UNITS.get(name.split(' ').next()?))?,
     };
     let converted = match measured(&spaced(field_name)) {
-        Some((_, wanted)) if wanted.dimension == said.dimension => number.checked_mul(said.size)?.checked_div(wanted.size)?,
+        Some((_, wanted)) if wanted.dimension == said.dimension => {
+            number.checked_mul(said.size)?.checked_div(wanted.size)?
+        }
         Some(_) => return None,
         // With no unit declared, a duration is taken to be in days.
         None if said.is_duration() => UNITS.get("days").filter(|days| days.size == said.size).map(|_| number)?,
@@ -99,7 +107,12 @@ mod tests {
 
     #[test]
     fn words_name_a_field_in_either_language() {
-        for (words, name) in [("lead time", "lead_days"), ("交货周期", "lead_days"), ("price", "unitPrice"), ("shelf life", "shelf_life_months")] {
+        for (words, name) in [
+            ("lead time", "lead_days"),
+            ("交货周期", "lead_days"),
+            ("price", "unitPrice"),
+            ("shelf life", "shelf_life_months"),
+        ] {
             assert!(names_field(words, name), "{words} {name}");
         }
         assert!(!names_field("lead time", "lead") && !names_field("price", "lead_days"));
@@ -118,7 +131,13 @@ mod tests {
         ] {
             assert_eq!(read(words, name).as_deref(), Some(number), "{words}");
         }
-        for (words, name) in [("2 months", "lead_days"), ("5 euros", "price_usd"), ("1,5", "price"), ("3 weeks", "lead_time"), ("soon", "lead_days")] {
+        for (words, name) in [
+            ("2 months", "lead_days"),
+            ("5 euros", "price_usd"),
+            ("1,5", "price"),
+            ("3 weeks", "lead_time"),
+            ("soon", "lead_days"),
+        ] {
             assert_eq!(read(words, name), None, "{words}");
         }
     }
