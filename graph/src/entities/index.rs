@@ -1,0 +1,244 @@
+//! Where the facts about each entity are, whoever may see them. Nothing is settled here: every answer is worked out
+//! from these lists through a reader's view.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::cells::Cells;
+use super::postings::Postings;
+use super::words::Words;
+use super::{EntityId, EntityType, FieldKind, Value, built_in_types, fold_name, names};
+use crate::column::Column;
+use crate::fact::{Fact, FieldValue, Origin};
+use crate::graph::Graph;
+use crate::lookup::Lookup;
+use crate::node::Body;
+use crate::{Derived, Input, NodeId, Snapshot};
+
+/// Stored by position: new variants go last.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum Change {
+    /// The definition is JSON, so that types can gain properties without a new store format. `None` removes it.
+    Defined { name: String, definition: Option<String> },
+}
+
+/// The entities of one type, in the order in which they were first written.
+#[derive(Debug, Clone)]
+pub(crate) struct Table {
+    /// `None` once the type is removed.
+    pub definition: Option<Arc<EntityType>>,
+    /// False while the definition is this version's built-in one, and not the ledger's.
+    pub is_stored: bool,
+    pub ids: Column<EntityId>,
+    rows: Lookup,
+    pub fields: Arc<BTreeMap<Arc<str>, Cells>>,
+}
+
+/// An entity's table, and its place there.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Row(pub u32, pub u32);
+
+/// Part of every snapshot, so it must be cheap to clone.
+#[derive(Debug, Clone)]
+pub(crate) struct Entities {
+    pub table_of: imbl::OrdMap<String, u32>,
+    tables: Column<Table>,
+    /// By folded name: the entities that have or had it for anyone.
+    pub names: Postings<Row>,
+    /// The leading words of names, whole names included, so that a search knows when to stop.
+    pub name_starts: Postings<()>,
+    /// By entity and folded name: the next node at the time when that name was first learned.
+    pub learned: Postings<(NodeId, Row)>,
+    /// By the entity or principal that they point to: field values.
+    pub links: Postings<NodeId>,
+    /// By each entity that they name.
+    pub merges: Postings<NodeId>,
+    /// By folded subject: extracted facts that fill a slot.
+    pub slots: Postings<NodeId>,
+    /// By the fact that they rule on.
+    pub verdicts: Postings<NodeId>,
+    /// By the fact that they supersede.
+    pub successors: Postings<NodeId>,
+}
+
+impl Default for Entities {
+    fn default() -> Self {
+        let mut entities = Self {
+            table_of: imbl::OrdMap::new(),
+            tables: Column::default(),
+            names: Postings::default(),
+            name_starts: Postings::default(),
+            learned: Postings::default(),
+            links: Postings::default(),
+            merges: Postings::default(),
+            slots: Postings::default(),
+            verdicts: Postings::default(),
+            successors: Postings::default(),
+        };
+        for (name, definition) in built_in_types() {
+            let table = entities.table_or_new(&name);
+            entities.tables[table].definition = Some(Arc::new(definition));
+        }
+        entities
+    }
+}
+
+impl Table {
+    pub fn row(&self, id: &EntityId) -> Option<usize> {
+        self.rows.find(id, |row| self.ids[row as usize] == *id).map(|row| row as usize)
+    }
+}
+
+impl Entities {
+    pub fn table(&self, type_name: &str) -> Option<&Table> {
+        Some(&self.tables[*self.table_of.get(type_name)? as usize])
+    }
+
+    pub fn id(&self, Row(table, row): Row) -> &EntityId {
+        &self.tables[table as usize].ids[row as usize]
+    }
+
+    /// Every write to one field of an entity, in the order of writing.
+    pub fn facts(&self, id: &EntityId, field: &str) -> &[NodeId] {
+        let cell = self.table(id.type_name()).and_then(|table| Some(table.fields.get(field)?.get(table.row(id)?)));
+        cell.map_or(&[], |cell| cell.facts())
+    }
+
+    /// Every write to any field of an entity.
+    pub fn all_facts(&self, id: &EntityId) -> impl Iterator<Item = NodeId> + use<'_> {
+        let found = self.table(id.type_name()).and_then(|table| Some((table, table.row(id)?)));
+        found
+            .into_iter()
+            .flat_map(|(table, row)| table.fields.values().flat_map(move |cells| cells.get(row).facts()))
+            .copied()
+    }
+
+    /// Called with each derived node, just before it joins the graph.
+    pub fn index(&mut self, node: NodeId, derived: &Derived, inputs: &[Input]) {
+        match (derived, inputs.first()) {
+            (Derived::Verdict(_), Some(fact)) => self.verdicts.push(fact.node, node),
+            (Derived::Fact(fact), _) => match &fact.origin {
+                Origin::Extracted { slot: None, .. } => {}
+                Origin::Extracted { slot: Some(slot), .. } => self.slots.push(fold_name(&slot.subject).as_str(), node),
+                Origin::Written { supersedes, .. } => supersedes.iter().for_each(|old| self.successors.push(old, node)),
+                Origin::Field(value) => self.index_value(node, fact, value),
+                Origin::Merge(merge) => {
+                    merge.into.iter().chain([&merge.entity]).for_each(|entity| self.merges.push(entity, node));
+                }
+            },
+            _ => {}
+        }
+    }
+
+    pub fn apply(&mut self, Change::Defined { name, definition }: Change) {
+        let at = self.table_or_new(&name);
+        let table = &mut self.tables[at];
+        table.definition = definition.and_then(|json| serde_json::from_str(&json).ok()).map(Arc::new);
+        table.is_stored = true;
+    }
+
+    /// A field that becomes a naming one does so for the values that it holds already.
+    fn learn_stored_names(&mut self, type_name: &str, before: Option<&EntityType>, graph: &Graph) {
+        let at = self.table_or_new(type_name);
+        let table = self.tables[at].clone();
+        for (name, cells) in table.fields.iter() {
+            let is_naming =
+                |of: Option<&EntityType>| of.and_then(|of| of.fields.get(&**name)).is_some_and(|f| f.naming);
+            let facts = (is_naming(table.definition.as_deref()) && !is_naming(before)).then(|| cells.facts());
+            for value in facts.into_iter().flatten().filter_map(|node| stored_value(graph, node)) {
+                let Some(row) = table.row(&value.entity) else { continue };
+                value.texts().for_each(|text| self.learn(text, Row(at as u32, row as u32), graph.next_id()));
+            }
+        }
+    }
+
+    /// Drops what is held here of a node that is being erased.
+    #[allow(dead_code)]
+    pub fn forget(&mut self, node: NodeId, graph: &Graph) {
+        let Some(value) = stored_value(graph, node) else { return };
+        let at = self.table_or_new(value.entity.type_name());
+        let table = &mut self.tables[at];
+        let Some(row) = table.row(&value.entity) else { return };
+        if let Some(cells) = Arc::make_mut(&mut table.fields).get_mut(&value.field) {
+            cells.get_mut(row).remove(node);
+        }
+        if table.fields.values().all(|cells| cells.get(row).facts().is_empty()) {
+            table.ids[row] = EntityId::from("");
+        }
+    }
+
+    fn table_or_new(&mut self, type_name: &str) -> usize {
+        let at = self.table_of.get(type_name).copied().unwrap_or_else(|| {
+            let (ids, rows, fields) = Default::default();
+            let at = self.tables.push(Table { definition: None, is_stored: false, ids, rows, fields });
+            self.table_of.insert(type_name.into(), at);
+            at
+        });
+        at as usize
+    }
+
+    fn index_value(&mut self, node: NodeId, fact: &Fact, value: &FieldValue) {
+        let at = self.table_or_new(value.entity.type_name());
+        let table = &mut self.tables[at];
+        let known = table.row(&value.entity);
+        let row = known.unwrap_or_else(|| {
+            let row = table.ids.push(value.entity.clone());
+            table.rows.insert(&value.entity, row);
+            row as usize
+        });
+        Arc::make_mut(&mut table.fields).entry(value.field.clone()).or_default().get_mut(row).push(node, fact);
+
+        let Some(definition) = table.definition.clone() else { return };
+        let (row, field) = (Row(at as u32, row as u32), definition.fields.get(&*value.field));
+        if let Some(key) = names::spoken_key(&definition, &value.entity).filter(|_| known.is_none()) {
+            self.learn(key, row, node);
+        }
+        for item in &value.values {
+            match (item, field) {
+                (Value::Link(target), _) => self.links.push(target.as_str(), node),
+                (Value::Text(id), Some(field)) if field.kind == FieldKind::Principal => self.links.push(&**id, node),
+                (Value::Text(name), Some(field)) if field.naming => self.learn(name, row, node),
+                _ => {}
+            }
+        }
+    }
+
+    fn learn(&mut self, name: &str, row: Row, now: NodeId) {
+        let words = Words::of(name);
+        if !(1..=names::MOST_WORDS).contains(&words.len()) {
+            return;
+        }
+        let whole = words.folded(0, words.len() - 1);
+        if self.learned.push_first((row, whole), (now, row)) {
+            self.names.push(whole, row);
+            for last in 0..words.len() {
+                self.name_starts.push_first(words.folded(0, last), ());
+            }
+        }
+    }
+}
+
+#[allow(dead_code)]
+impl Snapshot {
+    pub(crate) fn apply_entities(&mut self, change: Change) {
+        let Change::Defined { name, .. } = change.clone();
+        let before = self.entities.table(&name).and_then(|table| table.definition.clone());
+        self.entities.apply(change);
+        self.entities.learn_stored_names(&name, before.as_deref(), &self.graph);
+    }
+}
+
+impl FieldValue {
+    pub(super) fn texts(&self) -> impl Iterator<Item = &str> {
+        self.values.iter().filter_map(Value::as_text)
+    }
+}
+
+pub(super) fn stored_value(graph: &Graph, node: NodeId) -> Option<&FieldValue> {
+    match graph.bodies.get(node.index())? {
+        Body::Derived(Derived::Fact(fact)) => fact.field_value(),
+        _ => None,
+    }
+}

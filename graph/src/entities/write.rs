@@ -1,0 +1,308 @@
+//! Writing fields: validation, `expect`, and leaving out what is stored already.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+use smallvec::SmallVec;
+use utoipa::ToSchema;
+
+use super::{EntityId, EntityType, Field, FieldKind, Value, Vantage};
+use crate::fact::slot::{Claim, Settlement};
+use crate::fact::{CLOCK_SKEW, Fact, FieldValue, Operation, Origin, Status, Writer, check_time};
+use crate::source::MOST_ID_BYTES;
+use crate::{Derived, Directory, Draft, Error, Input, Node, NodeId, Result, Time, View, check_id};
+
+/// Larger loads are tables.
+const MOST_WRITES: usize = 10_000;
+const MOST_VALUES_IN_A_LIST: usize = 10_000;
+
+pub(super) type Values = SmallVec<[Value; 1]>;
+
+/// New values for some fields of one entity. Fields that are left out keep theirs.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct EntityWrite {
+    #[serde(rename = "type")]
+    pub type_name: String,
+    /// Must hold the key. Null clears a field. A many-valued field takes a list, which replaces its values, or
+    /// `{"add": […], "remove": […]}`.
+    pub fields: BTreeMap<String, Json>,
+    /// The source that says so. Only its readers see these values.
+    pub source: String,
+    /// From when the values hold. The source's `occurred_at`, if omitted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub valid_from: Option<Time>,
+    /// For some fields, the `fact` that the writer last read, or null for "has no value yet". If another value is
+    /// current, nothing is written.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub expect: BTreeMap<String, Option<String>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct EntityWritten {
+    pub id: EntityId,
+    /// The fields whose present value this write changed, as its writer sees them.
+    pub changed: Vec<String>,
+    /// The fields that were stored but do not show what was written: a later or a stronger value stands.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub outranked: Vec<String>,
+}
+
+/// A valid new value for a mirror field, which only its upstream system can make true.
+#[derive(Debug, Clone)]
+pub struct MirrorChange {
+    pub entity: EntityId,
+    pub field: String,
+    /// As the API shows it.
+    pub value: Json,
+    /// The fact of the value that it would replace.
+    pub current: Option<NodeId>,
+}
+
+impl Field {
+    /// Reads a whole value: null, one value, or for a many-valued field a list.
+    pub(super) fn parse_all(&self, json: &Json, directory: &Directory) -> Result<Values> {
+        let items = match json {
+            Json::Null => &[],
+            Json::Array(items) if self.many => &items[..],
+            one => std::slice::from_ref(one),
+        };
+        Error::check_limit("the list", items.len(), MOST_VALUES_IN_A_LIST, "values")?;
+        let parse = |item| match self.parse(item).map_err(Error::Invalid)? {
+            Value::Text(name) if self.kind == FieldKind::Principal => {
+                Ok(Value::Text(directory.get(directory.resolve(&name)?).id.as_str().into()))
+            }
+            value => Ok(value),
+        };
+        let mut values = items.iter().map(parse).collect::<Result<Values>>()?;
+        values.sort_unstable();
+        values.dedup();
+        Ok(values)
+    }
+
+    fn parse_operations(&self, json: &Json, directory: &Directory) -> Result<Vec<(Operation, Values)>> {
+        let Some(edits) = json.as_object().filter(|_| self.many) else {
+            return Ok(vec![(Operation::Set, self.parse_all(json, directory)?)]);
+        };
+        if let Some(unknown) = edits.keys().find(|name| !matches!(name.as_str(), "add" | "remove")) {
+            return Err(Error::Invalid(format!("unknown member `{unknown}`, expected `add` or `remove`")));
+        }
+        let mut operations = Vec::new();
+        for (name, operation) in [("remove", Operation::Remove), ("add", Operation::Add)] {
+            let values = self.parse_all(edits.get(name).unwrap_or(&Json::Null), directory)?;
+            operations.extend((!values.is_empty()).then_some((operation, values)));
+        }
+        Ok(operations)
+    }
+}
+
+impl EntityType {
+    /// The id of the entity whose key fields have the values that `value` gives.
+    pub(super) fn id<'a>(&self, name: &str, value: impl Fn(&str) -> Option<&'a Value>) -> Result<EntityId> {
+        let part = |field: &String| {
+            value(field)
+                .map(Value::key_part)
+                .ok_or_else(|| Error::Invalid(format!("the key field `{field}` needs a value")))
+        };
+        let id = EntityId::new(name, &self.key.iter().map(part).collect::<Result<Vec<_>>>()?);
+        check_id("the key", id.key(), MOST_ID_BYTES).map(|()| id)
+    }
+}
+
+impl View<'_> {
+    /// Checks a proposed value for a mirror field of an entity that the reader sees.
+    pub fn mirror_change(&self, entity: &str, name: &str, value: &Json) -> Result<MirrorChange> {
+        let (now, id) = (self.now(), EntityId::from(entity));
+        if !now.knows(&id) {
+            return Err(Error::not_found("entity", entity));
+        }
+        let definition = self.known_type(id.type_name())?;
+        let field = definition.field(name).map_err(Error::Invalid)?;
+        if !field.mirror || definition.is_key(name) {
+            return Err(Error::Invalid(format!("`{name}` is not a mirror field that can change; write it directly")));
+        }
+        let value = field.show(&field.parse_all(value, self.directory()).map_err(|error| error.at("value"))?);
+        let state = now.field_state(&now.claims(&now.members(&id), name), field);
+        let current = state.and_then(|state| self.find(&state.fact)).map(Node::id);
+        Ok(MirrorChange { entity: id, field: name.into(), value, current })
+    }
+}
+
+/// One write, checked and ready to store.
+struct Plan {
+    id: EntityId,
+    facts: Vec<Fact>,
+    inputs: Vec<Input>,
+    /// Each field that gets a fact, with the values that it had.
+    before: Vec<(String, Vec<Value>)>,
+}
+
+impl Draft<'_> {
+    /// Writes a batch in order, so each write is judged on those before it.
+    pub fn write_entities(&mut self, writes: &[EntityWrite], writer: &Writer<'_>) -> Result<Vec<EntityWritten>> {
+        Error::check_limit("entities", writes.len(), MOST_WRITES, "entries")?;
+        let (mut inherited, mut answers) = (None, Vec::with_capacity(writes.len()));
+        for (at, write) in writes.iter().enumerate() {
+            let planned = plan(self.view(writer.reader).now(), write, writer);
+            let Plan { id, facts, mut inputs, before } =
+                planned.map_err(|error| error.at(format!("entities[{at}]")))?;
+            if let Some(run) = writer.run.filter(|_| inherited.is_none() && !facts.is_empty()) {
+                inherited = Some(self.inherit(run)?);
+            }
+            inputs.extend(inherited.iter().flatten());
+            self.pin_type(&write.type_name)?;
+            let facts: Vec<Arc<Fact>> = facts.into_iter().map(Arc::new).collect();
+            for fact in &facts {
+                self.add(Derived::Fact(fact.clone()), inputs.clone())?;
+            }
+            let view = self.view(writer.reader);
+            let mut answer = EntityWritten { id, changed: Vec::new(), outranked: Vec::new() };
+            for (name, before) in before {
+                let after = view.now().values(&answer.id, &name);
+                let mut written =
+                    facts.iter().filter_map(|fact| fact.field_value()).filter(|value| *value.field == name);
+                if after != before {
+                    answer.changed.push(name);
+                } else if !written.all(|value| shows(view.now(), value, &after)) {
+                    answer.outranked.push(name);
+                }
+            }
+            answers.push(answer);
+        }
+        Ok(answers)
+    }
+}
+
+fn shows(now: Vantage<'_>, written: &FieldValue, values: &[Value]) -> bool {
+    let is_shown = |value: &Value| {
+        values.contains(&value.as_link().map_or_else(|| value.clone(), |to| Value::Link(now.canonical(to))))
+    };
+    match written.operation {
+        Operation::Set => written.values.len() >= values.len() && written.values.iter().all(is_shown),
+        Operation::Add => written.values.iter().all(is_shown),
+        Operation::Remove => !written.values.iter().any(is_shown),
+    }
+}
+
+fn plan(now: Vantage<'_>, write: &EntityWrite, writer: &Writer<'_>) -> Result<Plan> {
+    let (view, actor) = (now.view, writer.reader.actor());
+    let definition = view.writable_type(&write.type_name, actor)?;
+    check_time("valid_from", write.valid_from)?;
+    if !writer.is_connector && write.valid_from.is_some_and(|time| time > now.as_of + CLOCK_SKEW) {
+        return Err(Error::Invalid("valid_from: only a key with the scope `ingest` writes into the future".into()));
+    }
+    let operations = operations(definition, write, view.directory(), writer.is_connector)?;
+    let key = |part: &str| operations.iter().find(|(name, ..)| *name == part)?.2.first()?.1.first();
+    let id = definition.id(&write.type_name, key).map_err(|error| error.at("fields"))?;
+    let source = view.source(&write.source).ok_or_else(|| Error::not_found("source", &write.source))?;
+    let checked = check_expectations(now, definition, &id, write)?;
+
+    let inputs: Vec<Input> = source.cited().collect();
+    let by_agent = writer.is_agent(view);
+    let by_connector = writer.is_connector && !by_agent;
+    let (status, qualifier) =
+        if by_connector { (Status::Stated, None) } else { writer.support(view, &inputs).grade(by_agent) };
+    let mut plan = Plan { id, facts: Vec::new(), inputs, before: Vec::new() };
+    for (name, field, operations) in operations {
+        let claims = now.claims(&now.members_for(&plan.id, name), name);
+        let before = now.shown_values(&Settlement::of(&claims), field);
+        let replaces = checked.get(name).copied();
+        let value = |(operation, values)| {
+            let (entity, field) = (plan.id.clone(), name.into());
+            FieldValue { entity, field, operation, values, source: source.id(), replaces, by_connector }
+        };
+        let values: Vec<FieldValue> = operations.into_iter().map(value).collect();
+        let has_no_effect = replaces.is_none() || values.iter().all(|value| shows(now, value, &before));
+        if has_no_effect && is_stored(now, &values, write.valid_from, source, writer) {
+            continue;
+        }
+        plan.facts.extend(values.into_iter().map(|value| Fact {
+            qualifier: qualifier.clone(),
+            occurred_at: write.valid_from,
+            ..Fact::wordless(Origin::Field(value), status, Some(actor))
+        }));
+        plan.before.push((name.into(), before));
+    }
+    Ok(plan)
+}
+
+type FieldOperations<'a> = (&'a str, &'a Field, Vec<(Operation, Values)>);
+
+fn operations<'a>(
+    definition: &'a EntityType,
+    write: &'a EntityWrite,
+    directory: &Directory,
+    is_connector: bool,
+) -> Result<Vec<FieldOperations<'a>>> {
+    let parse = |(name, json): (&'a String, &Json)| {
+        let field = definition.field(name).map_err(|cause| Error::Invalid(format!("fields: {cause}")))?;
+        if field.mirror && !is_connector && !definition.is_key(name) {
+            return Err(Error::Forbidden(format!(
+                "fields.{name}: a mirror field needs the scope `ingest`; ask for a change with the run event FIELD_CHANGE_REQUESTED"
+            )));
+        }
+        let operations = field.parse_operations(json, directory).map_err(|error| error.at(format!("fields.{name}")))?;
+        Ok((name.as_str(), field, operations))
+    };
+    write.fields.iter().map(parse).collect()
+}
+
+/// For each field whose expected value is still current, the latest fact on it.
+fn check_expectations<'a>(
+    now: Vantage<'_>,
+    definition: &EntityType,
+    id: &EntityId,
+    write: &'a EntityWrite,
+) -> Result<BTreeMap<&'a str, NodeId>> {
+    let (mut checked, mut stale) = (BTreeMap::new(), BTreeMap::new());
+    for (name, expected) in &write.expect {
+        let field = definition.field(name).map_err(|cause| Error::Invalid(format!("expect: {cause}")))?;
+        let claims = now.claims(&now.members_for(id, name), name);
+        let settlement = Settlement::of(&claims);
+        // Any witness of the value will do: a second witness does not make a writer stale.
+        let current: Vec<&Claim> = match settlement.winner() {
+            Some(_) if field.many => claims.last().into_iter().collect(),
+            winner => winner.map(|held| held.witnesses.clone()).unwrap_or_default(),
+        };
+        let is_expected =
+            |claim: &&Claim| expected.as_ref().and_then(|id| now.view.find(id)).map(Node::id) == Some(claim.node);
+        if current.iter().any(is_expected) || (expected.is_none() && current.is_empty()) {
+            checked.extend(claims.last().map(|last| (name.as_str(), last.node)));
+        } else {
+            stale.insert(name.as_str(), now.field_state(&claims, field));
+        }
+    }
+    if stale.is_empty() {
+        return Ok(checked);
+    }
+    let fields = stale.keys().copied().collect::<Vec<_>>().join(", ");
+    let detail =
+        format!("expect: {fields} of `{id}` no longer has the expected value; `current` holds the present one");
+    Err(Error::Stale { detail, current: serde_json::json!(stale) })
+}
+
+/// Whether this source's last word on the field, for the same time and the same readers, says just this.
+fn is_stored(
+    now: Vantage<'_>,
+    values: &[FieldValue],
+    valid_from: Option<Time>,
+    source: Node<'_>,
+    writer: &Writer<'_>,
+) -> bool {
+    let Some(first) = values.first() else { return true };
+    let earlier = now.index().facts(&first.entity, &first.field).iter().rev().filter_map(|node| {
+        let node = now.known(*node)?;
+        let value = node.fact().filter(|fact| fact.occurred_at == valid_from)?.field_value()?;
+        (value.source == source.id()).then_some((node, value))
+    });
+    let is_same = |((node, old), new): &((Node, &FieldValue), &FieldValue)| {
+        let run = node.inputs().find_map(|(input, _)| input.audience()).map(|audience| &audience.run);
+        (old.operation, &old.values) == (new.operation, &new.values)
+            && (old.by_connector || !new.by_connector)
+            && (run.is_none() || run == writer.run.map(|run| &run.id))
+    };
+    earlier.zip(values.iter().rev()).filter(is_same).count() == values.len()
+}

@@ -1,0 +1,188 @@
+//! Facts: written, extracted, the value of a field, or a merge.
+//!
+//! A stored fact never changes. Whether it is current, disputed or confirmed depends on the other facts that a reader
+//! sees, and is settled at each read: see [`Node::standing`].
+
+pub(crate) mod slot;
+mod standing;
+mod talk;
+mod write;
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+use utoipa::ToSchema;
+
+pub use self::standing::{Standing, When};
+pub(crate) use self::write::check_time;
+pub use self::write::{NewFact, Writer};
+use crate::entities::{EntityId, Value};
+use crate::source::Stretch;
+use crate::{Node, NodeId, PrincipalId, Time};
+
+/// How far ahead of ours a writer's clock may be.
+pub(crate) const CLOCK_SKEW: chrono::TimeDelta = chrono::TimeDelta::minutes(5);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    /// A guess.
+    Speculative,
+    /// Someone said so.
+    Stated,
+    /// The organization's long-term memory.
+    Verified,
+    /// Contradicted, and unresolved.
+    Disputed,
+    /// Shown false.
+    Refuted,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Fact {
+    /// Empty for a field value and a merge, whose text is made from their parts.
+    pub text: Box<str>,
+    /// The status that it was written with.
+    pub status: Status,
+    pub speaker: Option<PrincipalId>,
+    pub qualifier: Option<Box<str>>,
+    /// `None`: the time of the source that it quotes.
+    pub occurred_at: Option<Time>,
+    /// Where its verbatim quote lies in the passage that is its first input.
+    pub quote: Option<Stretch>,
+    pub origin: Origin,
+}
+
+/// How a fact came to be. Stored by position: new variants go last.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum Origin {
+    Extracted {
+        slot: Option<Box<Slot>>,
+        /// The language model that extracted it; `None` for the built-in extractor.
+        by: Option<Box<str>>,
+    },
+    Written {
+        supersedes: Box<[NodeId]>,
+        by_connector: bool,
+    },
+    Field(FieldValue),
+    Merge(Merge),
+}
+
+/// The single-valued slot that an extracted fact fills, in the speaker's words. What they name is settled per reader.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Slot {
+    pub subject: Box<str>,
+    pub field: Box<str>,
+    pub value: Box<str>,
+}
+
+/// One write to one field of an entity.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct FieldValue {
+    pub entity: EntityId,
+    pub field: Arc<str>,
+    pub operation: Operation,
+    /// Ascending. To set no values is to clear the field.
+    pub values: SmallVec<[Value; 1]>,
+    /// The source that says so, whose time and `authoritative` count as they stand at each read.
+    pub source: NodeId,
+    /// The fact that the writer had checked with `expect`.
+    pub replaces: Option<NodeId>,
+    pub by_connector: bool,
+}
+
+/// What a write does to a field's values. Only a many-valued field is added to or removed from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Operation {
+    Set,
+    Add,
+    Remove,
+}
+
+/// A person's word that `entity` is the same as `into`, or with `None`, that it stands alone again.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Merge {
+    pub entity: EntityId,
+    pub into: Option<EntityId>,
+}
+
+/// A verifier's ruling on the fact that is its first input.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Verdict {
+    pub confirms: bool,
+    pub by: PrincipalId,
+}
+
+impl Fact {
+    /// A fact in its speaker's own words, which supersedes nothing.
+    pub fn written(text: &str, status: Status, speaker: PrincipalId, occurred_at: Time) -> Self {
+        let origin = Origin::Written { supersedes: Box::default(), by_connector: false };
+        Self { text: text.into(), occurred_at: Some(occurred_at), ..Self::wordless(origin, status, Some(speaker)) }
+    }
+
+    pub(crate) fn wordless(origin: Origin, status: Status, speaker: Option<PrincipalId>) -> Self {
+        Self { text: Box::default(), status, speaker, qualifier: None, occurred_at: None, quote: None, origin }
+    }
+
+    pub fn is_extracted(&self) -> bool {
+        matches!(self.origin, Origin::Extracted { .. })
+    }
+
+    pub fn slot(&self) -> Option<&Slot> {
+        if let Origin::Extracted { slot, .. } = &self.origin { slot.as_deref() } else { None }
+    }
+
+    pub fn field_value(&self) -> Option<&FieldValue> {
+        if let Origin::Field(value) = &self.origin { Some(value) } else { None }
+    }
+
+    pub fn merge(&self) -> Option<&Merge> {
+        if let Origin::Merge(merge) = &self.origin { Some(merge) } else { None }
+    }
+
+    /// The facts that its writer said it replaces. Some may be hidden from a reader of this one.
+    pub(crate) fn supersedes(&self) -> &[NodeId] {
+        if let Origin::Written { supersedes, .. } = &self.origin { supersedes } else { &[] }
+    }
+
+    /// The same for every reader, so it holds ids and never a name, which may be secret.
+    pub(crate) fn text<'v>(&'v self, _node: Node<'v>) -> Cow<'v, str> {
+        match &self.origin {
+            Origin::Extracted { .. } | Origin::Written { .. } => Cow::Borrowed(&self.text),
+            Origin::Field(value) => value.text().into(),
+            Origin::Merge(Merge { entity, into: Some(into) }) => format!("{entity} is the same as {into}").into(),
+            Origin::Merge(Merge { entity, into: None }) => format!("{entity} is an entity of its own").into(),
+        }
+    }
+
+    pub(crate) fn occurred_at(&self, node: Node<'_>) -> Option<Time> {
+        self.occurred_at.or_else(|| match self.field_value() {
+            Some(value) => Some(node.view.snapshot.graph.source(value.source)?.occurred_at),
+            None => Some(node.quoted()?.source()?.occurred_at),
+        })
+    }
+
+    /// The passage that it quotes, and the words.
+    pub(crate) fn quote<'v>(&self, node: Node<'v>) -> Option<(Node<'v>, String)> {
+        let (quote, passage) = (self.quote?, node.quoted()?);
+        Some((passage, quote.of(&passage.text()).to_owned()))
+    }
+}
+
+impl FieldValue {
+    /// `supplier acme, lead days: 14`
+    fn text(&self) -> String {
+        let values: Vec<String> = self.values.iter().map(Value::to_string).collect();
+        let change = match self.operation {
+            Operation::Set if values.is_empty() => "(cleared)",
+            Operation::Set => "",
+            Operation::Add => "also ",
+            Operation::Remove => "no longer ",
+        };
+        let (type_name, field) = (self.entity.type_name().replace('_', " "), self.field.replace('_', " "));
+        format!("{type_name} {}, {field}: {change}{}", self.entity.key(), values.join(", "))
+    }
+}
