@@ -1,0 +1,129 @@
+//! Runs in the ledger: one record for each event, and a cache of projections that folds only what is new.
+
+use std::collections::VecDeque;
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use chrono::{DateTime, Utc};
+use lru::LruCache;
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use stemma_graph::{Draft, Error, Result, Snapshot};
+use utoipa::ToSchema;
+
+use crate::{Audience, Entry, Name, Origin, Run, RunStatus};
+
+const SUMMARIES: &str = "run/summary/";
+const CACHED_RUNS: NonZeroUsize = NonZeroUsize::new(4_096).unwrap();
+/// A read may hold a snapshot from just before a write that has already advanced the cache.
+const STATES_PER_RUN: usize = 8;
+
+/// What a listing needs of a run, kept beside its events so that no listing folds them.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct RunSummary {
+    pub id: Name,
+    pub goal: String,
+    pub status: RunStatus,
+    pub created_at: DateTime<Utc>,
+    pub ended_at: Option<DateTime<Utc>>,
+    #[serde(flatten)]
+    pub audience: Audience,
+    /// Why the store itself opened the run, if it did.
+    pub origin: Option<Origin>,
+}
+
+impl Run {
+    pub fn summary(&self) -> RunSummary {
+        let time = |place| self.entries.get(place).map(|entry: &Arc<Entry>| entry.at);
+        RunSummary {
+            id: self.id.clone(),
+            goal: self.contract.goal.clone(),
+            status: self.status,
+            created_at: time(0).unwrap_or_default(),
+            ended_at: self.ending.and_then(time),
+            audience: Audience::clone(&self.audience),
+            origin: self.origin.clone(),
+        }
+    }
+}
+
+/// A projection, and the ledger entry that holds its last event.
+struct State {
+    run: Run,
+    revision: u64,
+    mark: u64,
+}
+
+pub struct Journal {
+    cache: Mutex<LruCache<Name, VecDeque<Arc<State>>>>,
+}
+
+impl Default for Journal {
+    fn default() -> Self {
+        Self { cache: Mutex::new(LruCache::new(CACHED_RUNS)) }
+    }
+}
+
+fn event_key(run: &Name, place: usize) -> String {
+    format!("run/event/{run}/{place}")
+}
+
+impl Journal {
+    /// The run as `snapshot` has it, whoever asks. The snapshot may be a draft's.
+    pub fn run(&self, snapshot: &Snapshot, id: &str) -> Result<Option<Run>> {
+        let Ok(id) = id.parse::<Name>() else { return Ok(None) };
+        // The mark proves that a state comes from this snapshot's own history, and not from a write that failed.
+        let holds = |state: &&Arc<State>| snapshot.mark_of(state.revision) == Some(state.mark);
+        let known = self.cache.lock().get(&id).and_then(|states| states.iter().find(holds).cloned());
+        let (mut run, mut revision) = (known.map(|state| state.run.clone()), None);
+        loop {
+            let place = run.as_ref().map_or(0, |run| run.entries.len());
+            let Some(record) = snapshot.records().record(&event_key(&id, place)) else { break };
+            let entry = Arc::new(Entry { revision: record.revision, ..record.value()? });
+            match &mut run {
+                Some(run) => run.apply(entry),
+                None => run = Some(Run::open(id.clone(), entry).ok_or_else(|| unopened(record.revision))?),
+            }
+            revision = Some(record.revision);
+        }
+        // An entry that is still being written has no mark yet.
+        if let (Some(run), Some(revision)) = (&run, revision)
+            && let Some(mark) = snapshot.mark_of(revision).filter(|mark| *mark != 0)
+        {
+            let mut cache = self.cache.lock();
+            let states = cache.get_or_insert_mut(id, VecDeque::new);
+            states.push_front(Arc::new(State { run: run.clone(), revision, mark }));
+            states.truncate(STATES_PER_RUN);
+        }
+        Ok(run)
+    }
+
+    /// Every run from the id `from` on, by id, whoever asks.
+    pub fn summaries<'s>(snapshot: &'s Snapshot, from: &str) -> impl Iterator<Item = Result<RunSummary>> + use<'s> {
+        snapshot.records().under(SUMMARIES, from).map(|(_, record)| record.value())
+    }
+
+    /// Stores a new run from its `RUN_CREATED` entry.
+    pub fn open(draft: &mut Draft<'_>, id: Name, entry: Entry) -> Result<Run> {
+        draft.put_record(&event_key(&id, 0), &entry)?;
+        let revision = draft.revision();
+        let run = Run::open(id, Arc::new(Entry { revision, ..entry })).ok_or_else(|| unopened(revision))?;
+        Self::summarize(draft, &run)?;
+        Ok(run)
+    }
+
+    /// Stores an event, and advances `run` by it.
+    pub fn append(draft: &mut Draft<'_>, run: &mut Run, entry: Entry) -> Result<()> {
+        draft.put_record(&event_key(&run.id, run.entries.len()), &entry)?;
+        run.apply(Arc::new(Entry { revision: draft.revision(), ..entry }));
+        Self::summarize(draft, run)
+    }
+
+    fn summarize(draft: &mut Draft<'_>, run: &Run) -> Result<()> {
+        draft.put_record(&format!("{SUMMARIES}{}", run.id), &run.summary())
+    }
+}
+
+fn unopened(revision: u64) -> Error {
+    Error::Corrupt { revision, reason: "a run does not begin with its creation".into() }
+}
