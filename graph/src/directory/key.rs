@@ -95,9 +95,9 @@ impl Key {
 }
 
 impl Directory {
-    /// The key with this secret, valid or not.
-    pub fn key(&self, secret: &str) -> Option<&Key> {
-        self.keys.get(&Key::hash(secret)).map(|key| &**key)
+    /// The key whose secret has this hash, valid or not.
+    pub fn key(&self, hash: &[u8; 32]) -> Option<&Key> {
+        self.keys.get(hash).map(|key| &**key)
     }
 
     /// In no particular order.

@@ -1,0 +1,7 @@
+//! Receipts, earlier versions and the chain.
+
+use super::Routes;
+
+pub fn routes() -> Routes {
+    Routes::new()
+}

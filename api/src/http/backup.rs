@@ -1,0 +1,7 @@
+//! Backing up and restoring a store.
+
+use super::Routes;
+
+pub fn routes() -> Routes {
+    Routes::new()
+}

@@ -1,0 +1,7 @@
+//! The change feed.
+
+use super::Routes;
+
+pub fn routes() -> Routes {
+    Routes::new()
+}

@@ -1,0 +1,7 @@
+//! The background job.
+
+use super::Routes;
+
+pub fn routes() -> Routes {
+    Routes::new()
+}

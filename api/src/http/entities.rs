@@ -1,0 +1,7 @@
+//! Types and entities.
+
+use super::Routes;
+
+pub fn routes() -> Routes {
+    Routes::new()
+}

@@ -1,0 +1,7 @@
+//! Erasure.
+
+use super::Routes;
+
+pub fn routes() -> Routes {
+    Routes::new()
+}

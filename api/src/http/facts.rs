@@ -1,0 +1,7 @@
+//! Written facts and verdicts.
+
+use super::Routes;
+
+pub fn routes() -> Routes {
+    Routes::new()
+}

@@ -1,0 +1,7 @@
+//! A reader's view as files.
+
+use super::Routes;
+
+pub fn routes() -> Routes {
+    Routes::new()
+}

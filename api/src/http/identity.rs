@@ -1,0 +1,7 @@
+//! OIDC tokens and SCIM.
+
+use super::Routes;
+
+pub fn routes() -> Routes {
+    Routes::new()
+}

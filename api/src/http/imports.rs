@@ -1,0 +1,7 @@
+//! What imports need of the store.
+
+use super::Routes;
+
+pub fn routes() -> Routes {
+    Routes::new()
+}

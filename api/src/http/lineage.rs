@@ -1,0 +1,7 @@
+//! Lineage and SPARQL.
+
+use super::Routes;
+
+pub fn routes() -> Routes {
+    Routes::new()
+}

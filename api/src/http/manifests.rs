@@ -1,0 +1,7 @@
+//! Manifests.
+
+use super::Routes;
+
+pub fn routes() -> Routes {
+    Routes::new()
+}

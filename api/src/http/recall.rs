@@ -1,0 +1,7 @@
+//! Recall.
+
+use super::Routes;
+
+pub fn routes() -> Routes {
+    Routes::new()
+}

@@ -1,0 +1,7 @@
+//! The review queue.
+
+use super::Routes;
+
+pub fn routes() -> Routes {
+    Routes::new()
+}

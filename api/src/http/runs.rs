@@ -1,0 +1,7 @@
+//! Runs.
+
+use super::Routes;
+
+pub fn routes() -> Routes {
+    Routes::new()
+}

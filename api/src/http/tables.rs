@@ -1,0 +1,7 @@
+//! Tables of entities.
+
+use super::Routes;
+
+pub fn routes() -> Routes {
+    Routes::new()
+}

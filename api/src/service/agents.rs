@@ -1,0 +1,1 @@
+//! Packages and connections for other people's agents.

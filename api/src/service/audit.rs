@@ -1,0 +1,1 @@
+//! Receipts, earlier versions and the chain.

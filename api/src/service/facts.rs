@@ -1,0 +1,1 @@
+//! Written facts and verdicts.

@@ -1,0 +1,9 @@
+//! Sources: writing them, reading them, and why one is hidden.
+
+mod hidden;
+mod read;
+mod write;
+
+pub use hidden::{HiddenCause, HiddenReason, WhyHidden};
+pub use read::{Collection, CollectionList, SourceDetail, SourcePage, SourceQuery};
+pub use write::{SourceBatch, SourceOutcome, SourceOutcomes, own_id};

@@ -1,0 +1,15 @@
+//! Backing up and restoring a store.
+
+use anyhow::Result;
+use clap::Subcommand;
+
+use crate::session::Session;
+
+#[derive(Subcommand)]
+pub enum Command {}
+
+impl Command {
+    pub fn run(self, _session: &Session) -> Result<()> {
+        match self {}
+    }
+}

@@ -1,0 +1,15 @@
+//! What imports need of the store.
+
+use anyhow::Result;
+use clap::Subcommand;
+
+use crate::session::Session;
+
+#[derive(Subcommand)]
+pub enum Command {}
+
+impl Command {
+    pub fn run(self, _session: &Session) -> Result<()> {
+        match self {}
+    }
+}

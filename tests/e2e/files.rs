@@ -1,0 +1,1 @@
+//! A reader's view as files.

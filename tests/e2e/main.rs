@@ -1,0 +1,26 @@
+//! End-to-end tests, through the binary. Every person and company in them is fictional.
+
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod agents;
+mod audit;
+mod backup;
+mod changes;
+mod console;
+mod consolidation;
+mod directory;
+mod entities;
+mod erasure;
+mod facts;
+mod files;
+mod harness;
+mod identity;
+mod imports;
+mod lineage;
+mod manifests;
+mod recall;
+mod review;
+mod revocations;
+mod runs;
+mod sources;
+mod tables;
