@@ -98,7 +98,13 @@ impl Client {
     }
 
     /// Any request. The answer's body is read as it arrives.
-    pub fn send(&self, method: Method, route: &Route, headers: &[(&str, &str)], body: Vec<u8>) -> Result<Box<dyn Read + '_>> {
+    pub fn send(
+        &self,
+        method: Method,
+        route: &Route,
+        headers: &[(&str, &str)],
+        body: Vec<u8>,
+    ) -> Result<Box<dyn Read + '_>> {
         let origin = match &self.transport {
             Transport::Remote { url, .. } => url,
             Transport::Local { .. } => "",

@@ -37,7 +37,8 @@ pub fn word(value: &impl serde::Serialize) -> String {
 /// Rows in aligned columns under their headings. Each cell stays on one line.
 pub fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let headings = headings.iter().map(|heading| heading.to_uppercase()).collect();
-    let flat = |row: Vec<String>| row.iter().map(|cell| cell.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
+    let flat =
+        |row: Vec<String>| row.iter().map(|cell| cell.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
     let rows: Vec<Vec<String>> = std::iter::once(headings).chain(rows.into_iter().map(flat)).collect();
     let width = |column: usize| rows.iter().filter_map(|row| Some(row.get(column)?.chars().count())).max();
     let widths: Vec<usize> = (0..).map_while(width).collect();

@@ -90,7 +90,10 @@ impl Session {
         let folder = self.folder()?;
         let exists = folder.join(Sqlite::FILE).exists() || Doorbell::path(&folder).exists();
         if !exists && self.server.is_none() && self.database.is_none() {
-            bail!("there is no store in {}; start one with `stemma import PATH`, or name it with --data", folder.display());
+            bail!(
+                "there is no store in {}; start one with `stemma import PATH`, or name it with --data",
+                folder.display()
+            );
         }
         self.client_creating()
     }

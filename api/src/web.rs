@@ -5,6 +5,7 @@ use ureq::tls::{RootCerts, TlsConfig};
 use ureq::typestate::AgentScope;
 
 /// Makes `ring` the process's TLS provider: it builds with a C compiler alone.
+#[expect(deprecated, reason = "ring has no post-quantum key exchange")]
 pub(crate) fn install_tls() {
     // It fails only if a provider is installed already.
     rustls::crypto::ring::default_provider().install_default().ok();

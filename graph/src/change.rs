@@ -77,7 +77,7 @@ impl Snapshot {
             Change::Revoked { selector, reason, by } => self.apply_revocation(selector, reason, by),
             Change::Lifted(number) => self.apply_lifting(number),
             Change::Record { key, value } => self.records.apply(key, value, self.revision()),
-            Change::Entities(change) => self.entities.apply(change),
+            Change::Entities(change) => self.apply_entities(change),
             Change::Erasure(change) => self.apply_erasure(change),
         }
     }

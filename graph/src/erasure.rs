@@ -45,6 +45,7 @@ impl Snapshot {
             Change::Erased { nodes, tombstones } => {
                 for node in self.graph.descendants(&nodes) {
                     self.graph.flag(node, Gate::ERASED | Gate::REVOKED, true);
+                    self.entities.forget(node, &self.graph);
                     self.graph.bodies[node.index()] = Body::Derived(Derived::Erased);
                 }
                 self.erasures.tombstones.extend(tombstones);

@@ -143,8 +143,12 @@ impl Draft<'_> {
     /// An input that keeps one write for `run`'s audience.
     pub fn audience(&mut self, run: &InRun) -> Result<Input> {
         let node = self.next_node();
-        self.push(Change::Audience { node, run: run.id.clone(), readers: run.audience.clone() })?;
-        Ok(Relation::Saw.of(node))
+        self.set_audience(node, run).map(|()| Relation::Saw.of(node))
+    }
+
+    /// Replaces the readers of an audience from [`Self::audience`], for all that rests on it.
+    pub fn set_audience(&mut self, node: NodeId, run: &InRun) -> Result<()> {
+        self.push(Change::Audience { node, run: run.id.clone(), readers: run.audience.clone() })
     }
 
     /// Ends a run's inheritance of what it has been given so far.

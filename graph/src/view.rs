@@ -7,6 +7,7 @@ use chrono::{DateTime, Utc};
 use parking_lot::Mutex;
 
 use crate::digest::Digest;
+use crate::entities::Memo;
 use crate::fact::{Fact, Verdict};
 use crate::graph::Gate;
 use crate::node::Body;
@@ -23,6 +24,7 @@ pub struct View<'s> {
     sight: Sight,
     visible: OnceLock<Arc<NodeSet>>,
     shown: Mutex<Vec<NodeId>>,
+    pub(crate) memo: Memo,
 }
 
 impl Snapshot {
@@ -39,7 +41,7 @@ impl Snapshot {
 impl<'s> View<'s> {
     pub(crate) fn new(snapshot: &'s Snapshot, reader: Option<Reader>) -> Self {
         let sight = snapshot.sight(reader.as_ref().map_or(&[], Reader::parties));
-        Self { snapshot, reader, sight, visible: OnceLock::new(), shown: Mutex::default() }
+        Self { snapshot, reader, sight, visible: OnceLock::new(), shown: Mutex::default(), memo: Memo::default() }
     }
 
     pub fn snapshot(&self) -> &'s Snapshot {
@@ -68,19 +70,22 @@ impl<'s> View<'s> {
 
     /// The node, if this view lists it.
     pub fn node(&self, id: NodeId) -> Option<Node<'_>> {
-        let node = self.reach(id)?;
-        let listed = || !node.is_retired() && node.digest().is_none_or(|digest| digest.is_listed(self));
-        (self.reader.is_none() || listed()).then_some(node)
+        self.reach(id).filter(|node| self.reader.is_none() || !node.is_retired())
     }
 
     /// As [`Self::node`], but also a retired one: for following something that names it.
     pub fn reach(&self, id: NodeId) -> Option<Node<'_>> {
         let gate = *self.snapshot.graph.gates.get(id.index())?;
+        let node = Node { view: self, id };
         let open = match self.reader {
-            Some(_) => !gate.has(Gate::REVOKED | Gate::EDITED | Gate::AWAITED) && self.allows(gate.label()),
+            Some(_) => {
+                !gate.has(Gate::REVOKED | Gate::EDITED | Gate::AWAITED)
+                    && self.allows(gate.label())
+                    && node.digest().is_none_or(|digest| digest.is_listed(self))
+            }
             None => !gate.has(Gate::ERASED | Gate::AWAITED),
         };
-        open.then_some(Node { view: self, id })
+        open.then_some(node)
     }
 
     /// The node with a minted id.

@@ -115,7 +115,8 @@ impl Principals {
             }
             Self::Show { id } => {
                 let principal = session.client()?.get(Route::new("/v1/principals").join(&id))?;
-                return session.print(&principal, |principal| principal_table(std::slice::from_ref(principal), usize::MAX));
+                return session
+                    .print(&principal, |principal| principal_table(std::slice::from_ref(principal), usize::MAX));
             }
             Self::Set(Setting { id, name, aliases, roles, members, acts_for, active, external }) => {
                 put(vec![NewPrincipal { id, name, aliases, roles, active, external, members, acts_for }])?

@@ -67,7 +67,8 @@ impl Command {
 }
 
 pub fn touched(impact: &Impact) -> String {
-    let (sources, memories) = (count(impact.sources, "source", "sources"), count(impact.memories, "memory", "memories"));
+    let (sources, memories) =
+        (count(impact.sources, "source", "sources"), count(impact.memories, "memory", "memories"));
     let mut text = format!("{sources} and {memories}.");
     if !impact.people.is_empty() {
         let manifests = count(impact.manifests.len(), "manifest", "manifests");

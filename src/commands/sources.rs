@@ -121,10 +121,15 @@ impl Addition {
             client.post::<PrincipalBatch>("/v1/principals", &me)?;
             readers.push(ME.into());
         }
-        let source = NewSource { author, collection, ..NewSource::new(id, text, readers, at.unwrap_or(Utc::now().into())) };
+        let source =
+            NewSource { author, collection, ..NewSource::new(id, text, readers, at.unwrap_or(Utc::now().into())) };
         let written = client.post("/v1/sources", &SourceBatch { sources: vec![source], run: None })?;
         session.print(&written, |written: &SourceOutcomes| {
-            written.sources.iter().map(|it| format!("{}: {}, version {}", it.id, word(&it.outcome), it.version)).collect()
+            written
+                .sources
+                .iter()
+                .map(|it| format!("{}: {}, version {}", it.id, word(&it.outcome), it.version))
+                .collect()
         })
     }
 }

@@ -57,7 +57,8 @@ impl From<Error> for Problem {
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
         let status = self.status();
-        let mut response = (status, [(header::CONTENT_TYPE, "application/problem+json")], axum::Json(self)).into_response();
+        let mut response =
+            (status, [(header::CONTENT_TYPE, "application/problem+json")], axum::Json(self)).into_response();
         let advice = match status {
             StatusCode::UNAUTHORIZED => Some((header::WWW_AUTHENTICATE, "Bearer")),
             StatusCode::SERVICE_UNAVAILABLE => Some((header::RETRY_AFTER, "1")),

@@ -87,7 +87,11 @@ impl Call {
         let (Self { caller, who }, directory) = (self, snapshot.directory());
         caller.check_standing(snapshot)?;
         if let Some(bound) = &caller.binding {
-            who.resolve(directory, (Some(bound.asker), bound.agent), bound.vouched)?.joined(directory, None, &bound.room)
+            who.resolve(directory, (Some(bound.asker), bound.agent), bound.vouched)?.joined(
+                directory,
+                None,
+                &bound.room,
+            )
         } else if caller.has(Scope::Delegate) {
             who.resolve(directory, (None, None), true)
         } else if caller.is_agent(snapshot) {

@@ -59,7 +59,8 @@ impl Service {
         // The first is `everyone`, which nobody wrote.
         let later = directory.iter().skip(paging.after.unwrap_or(0) as usize + 1);
         let chosen = later.filter(|(_, principal)| query.kind.is_none_or(|kind| kind == principal.kind));
-        let (principals, next) = paging.take(&snapshot, chosen.map(|(id, _)| (id.index() as u64, directory.describe(id))));
+        let (principals, next) =
+            paging.take(&snapshot, chosen.map(|(id, _)| (id.index() as u64, directory.describe(id))));
         Ok(PrincipalPage { principals, next })
     }
 

@@ -40,7 +40,8 @@ impl Withdrawal {
             (Some(ids), None, None) => {
                 Error::check_limit("sources", ids.len(), MOST_SOURCES, "entries")?;
                 let standing = ids.iter().filter(|id| !view.snapshot().is_erased(id));
-                let node = |id: &String| view.source(id).map(|node| node.id()).ok_or_else(|| Error::not_found("source", id));
+                let node =
+                    |id: &String| view.source(id).map(|node| node.id()).ok_or_else(|| Error::not_found("source", id));
                 Ok(Selector::Sources(standing.map(node).collect::<Result<BTreeSet<_>>>()?.into_iter().collect()))
             }
             (None, Some(name), None) => {

@@ -48,6 +48,23 @@ pub struct Source {
     pub(crate) described_since: NodeId,
 }
 
+/// How the id of every source starts that was written without the scope `ingest`.
+const OWN_SPACES: char = '~';
+
+/// An id or thread in the space of `owner`, who writes without `ingest`. One that is there already stays as it is.
+pub fn own_id(owner: &str, id: &str) -> String {
+    // Escaped, so that no owner's space lies inside another's.
+    let space = format!("{OWN_SPACES}{}/", owner.replace('%', "%25").replace('/', "%2F"));
+    [&space, id.strip_prefix(&space).unwrap_or(id)].concat()
+}
+
+impl Source {
+    /// Whether its author wrote it in their own name, as opposed to a connector reporting it.
+    pub fn is_own(&self) -> bool {
+        self.id.starts_with(OWN_SPACES)
+    }
+}
+
 /// One version of a source, as the ledger stores it. Its passages are stored too, so no upgrade recuts them.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct SourceVersion {

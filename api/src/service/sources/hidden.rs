@@ -65,7 +65,8 @@ impl HiddenReason {
                 Self { revocation: Some(id), ..reason }
             }
             Obstacle::Unreadable(node, parties) => {
-                let (parties, readers) = (view.directory().ids(parties), view.directory().ids(node.readers().unwrap_or_default()));
+                let (parties, readers) =
+                    (view.directory().ids(parties), view.directory().ids(node.readers().unwrap_or_default()));
                 let readers = if readers.is_empty() { "nobody".into() } else { readers.join(", ") };
                 let predicate = format!("is for {readers}, which leaves out {}", parties.join(", "));
                 Self { parties, ..about(HiddenCause::Unreadable, node, &predicate) }

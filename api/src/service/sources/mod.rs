@@ -6,4 +6,4 @@ mod write;
 
 pub use hidden::{HiddenCause, HiddenReason, WhyHidden};
 pub use read::{Collection, CollectionList, SourceDetail, SourcePage, SourceQuery};
-pub use write::{SourceBatch, SourceOutcome, SourceOutcomes, own_id};
+pub use write::{SourceBatch, SourceOutcome, SourceOutcomes};

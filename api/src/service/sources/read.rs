@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use stemma_graph::source::own_id;
 use stemma_graph::{Error, Node, Result, SourceKind, Time};
 use utoipa::{IntoParams, ToSchema};
 
-use super::own_id;
 use crate::service::{Call, Paging, Service};
 
 /// How much of each text a listing gives.
@@ -125,7 +125,9 @@ impl Service {
             }
             let named = counts.into_values().filter_map(|(node, count)| Some((node.collection()?, count)));
             let sorted = named.collect::<BTreeMap<_, _>>().into_iter();
-            Ok(CollectionList { collections: sorted.map(|(name, sources)| Collection { name: name.into(), sources }).collect() })
+            Ok(CollectionList {
+                collections: sorted.map(|(name, sources)| Collection { name: name.into(), sources }).collect(),
+            })
         })
     }
 }

@@ -2,6 +2,7 @@
 
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
+use stemma_graph::source::own_id;
 use stemma_graph::{Draft, Error, InRun, NewSource, Outcome, PrincipalId, Reader, Result, Scope};
 use utoipa::ToSchema;
 
@@ -33,13 +34,6 @@ pub struct SourceOutcome {
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct SourceOutcomes {
     pub sources: Vec<SourceOutcome>,
-}
-
-/// An id or thread in the space of `owner`, who writes without `ingest`. One that is there already stays as it is.
-pub fn own_id(owner: &str, id: &str) -> String {
-    // Escaped, so that no owner's space lies inside another's.
-    let space = format!("~{}/", owner.replace('%', "%25").replace('/', "%2F"));
-    [&space, id.strip_prefix(&space).unwrap_or(id)].concat()
 }
 
 struct Writer {
@@ -100,7 +94,8 @@ impl Writer {
 /// `source` as `owner` may write it: in their name, and in ids and threads that nobody else's can meet.
 fn as_own(draft: &Draft, owner: PrincipalId, reader: &Reader, source: &NewSource) -> Result<NewSource> {
     source.check()?;
-    let needs_ingest = |field: &str| Err(Error::Forbidden(format!("{field}: this needs a key with the scope `ingest`")));
+    let needs_ingest =
+        |field: &str| Err(Error::Forbidden(format!("{field}: this needs a key with the scope `ingest`")));
     if source.author.as_ref().is_some_and(|author| draft.directory().find(author) != Some(owner)) {
         return needs_ingest("author");
     }
