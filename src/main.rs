@@ -25,6 +25,7 @@ struct Arguments {
 
 fn main() -> ExitCode {
     let Arguments { session, command } = Arguments::parse();
+    keep_files_private();
     let level = std::env::var("STEMMA_LOG").ok().and_then(|level| level.parse().ok());
     output::start_logging(level.unwrap_or(tracing::Level::INFO));
     match command.run(&session) {
@@ -37,4 +38,10 @@ fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+/// Whatever a command writes holds the store's content, or says where it is.
+fn keep_files_private() {
+    #[cfg(unix)]
+    nix::sys::stat::umask(nix::sys::stat::Mode::S_IRWXG | nix::sys::stat::Mode::S_IRWXO);
 }

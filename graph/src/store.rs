@@ -7,9 +7,14 @@ use std::time::Duration;
 use arc_swap::ArcSwap;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use crate::ledger::{self, Append, Ledger, Sqlite};
+use crate::ledger::{self, Append, Lease, Ledger};
 use crate::receipt::Receipts;
 use crate::{Change, Draft, Error, Result, Snapshot};
+
+/// A write that other nodes have outrun this often asks them to wait, or a slow plan might never commit.
+const OUTRUNS_BEFORE_TURN: u32 = 2;
+const TURN: Duration = Duration::from_secs(10);
+const MOST_BACK_OFF: Duration = Duration::from_millis(20);
 
 /// The capability to see every node, whoever may read it. Only whoever opens a store gets one.
 #[derive(Debug, Clone)]
@@ -43,7 +48,7 @@ impl Tip {
 impl Store {
     /// Opens the store in `folder` on SQLite, creating it if need be.
     pub fn open(folder: &Path) -> Result<(Arc<Self>, System)> {
-        Self::on(Arc::new(Sqlite::open(folder)?))
+        Self::on(ledger::open(folder, None)?)
     }
 
     pub fn on(ledger: Arc<dyn Ledger>) -> Result<(Arc<Self>, System)> {
@@ -65,8 +70,19 @@ impl Store {
 
     /// The memory as of every write that has been acknowledged, by this node or any other.
     pub fn snapshot(&self) -> Result<Arc<Snapshot>> {
-        if self.ledger.head_elsewhere()?.is_some_and(|head| head > self.published.load().revision()) {
-            self.catch_up(&self.syncing.lock())?;
+        let known = self.published.load().revision();
+        match self.ledger.head_elsewhere()? {
+            Some(head) if head > known => {
+                let syncing = self.syncing.lock();
+                if self.published.load().revision() < head {
+                    self.catch_up(&syncing)?;
+                }
+            }
+            Some(head) if head < known => {
+                let reason = "the database has lost entries that this node has seen".into();
+                return Err(Error::Corrupt { revision: head + 1, reason });
+            }
+            _ => {}
         }
         Ok(self.published.load_full())
     }
@@ -76,28 +92,55 @@ impl Store {
     /// Plans run one at a time, so whatever one checks still holds when it commits. It runs again if another node
     /// commits first, so it must have no effect outside its draft.
     pub fn write<T, E: From<Error>>(&self, mut plan: impl FnMut(&mut Draft<'_>) -> Result<T, E>) -> Result<T, E> {
-        loop {
-            self.snapshot()?;
-            let mut tip = self.tip.lock();
-            let mut draft = Draft::new(self, tip.snapshot.clone());
-            let answer = plan(&mut draft)?;
-            if let Some((append, snapshot)) = draft.seal() {
-                tip.waiting.push(append);
-                tip.snapshot = snapshot;
+        let (mut outruns, mut has_turn) = (0, false);
+        let written = loop {
+            if let Some(written) = self.attempt(&mut plan).transpose() {
+                break written;
             }
-            // Even a plan that changed nothing may have answered from writes that are still waiting.
-            let outcome = tip.outcome.clone();
-            drop(tip);
-            let syncing = self.syncing.lock();
-            match outcome.get_or_init(|| self.sync(&syncing)) {
-                Ok(()) => return Ok(answer),
-                Err(Error::Outrun) => {}
-                Err(error) => return Err(error.clone().into()),
+            outruns += 1;
+            has_turn = outruns >= OUTRUNS_BEFORE_TURN && self.lease(Lease::Turn, TURN)?;
+            if !has_turn {
+                std::thread::sleep((Duration::from_millis(1) * (outruns - 1)).min(MOST_BACK_OFF));
             }
+        };
+        if has_turn {
+            // If this fails, the turn ends by itself.
+            self.lease(Lease::Turn, Duration::ZERO).ok();
+        }
+        written
+    }
+
+    /// `None` if another node committed first.
+    fn attempt<T, E>(&self, plan: &mut impl FnMut(&mut Draft<'_>) -> Result<T, E>) -> Result<Option<T>, E>
+    where
+        E: From<Error>,
+    {
+        self.snapshot()?;
+        let mut tip = self.tip.lock();
+        let mut draft = Draft::new(self, tip.snapshot.clone());
+        let answer = plan(&mut draft)?;
+        if let Some((append, snapshot)) = draft.seal() {
+            tip.waiting.push(append);
+            tip.snapshot = snapshot;
+        }
+        // Even a plan that changed nothing may have answered from writes that are still waiting.
+        let outcome = tip.outcome.clone();
+        drop(tip);
+        let syncing = self.syncing.lock();
+        match outcome.get_or_init(|| self.sync(&syncing)) {
+            Ok(()) => Ok(Some(answer)),
+            Err(Error::Outrun) => Ok(None),
+            Err(error) => Err(error.clone().into()),
         }
     }
 
-    /// Waits until there is a revision after `revision`, or for `patience`.
+    /// See [`Ledger::lease`].
+    pub fn lease(&self, lease: Lease, term: Duration) -> Result<bool> {
+        self.ledger.lease(lease, term)
+    }
+
+    /// Waits until this node knows a revision after `revision`, or for `patience`. It learns of other nodes' writes
+    /// only through [`Self::snapshot`].
     pub fn wait_past(&self, revision: u64, patience: Duration) {
         let (lock, published) = &self.publication;
         published.wait_while_for(&mut lock.lock(), |()| self.published.load().revision() <= revision, patience);

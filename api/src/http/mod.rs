@@ -33,7 +33,7 @@ use axum::response::Response;
 use axum::routing::get;
 use axum::{Json, Router};
 pub use problem::Problem;
-pub use serve::serve;
+pub use serve::{Door, Tls, serve};
 use utoipa_axum::router::OpenApiRouter;
 
 use crate::Service;

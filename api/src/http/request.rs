@@ -20,14 +20,16 @@ const SMALL_BODY_BYTES: usize = 64 << 10;
 
 pub type Answer<T> = Result<Json<T>, Problem>;
 
-/// Runs `work` off the async threads.
+/// Runs `work` off the async threads, when its turn comes.
 pub async fn blocking<T, F>(work: F) -> Result<T, Problem>
 where
     F: FnOnce() -> stemma_graph::Result<T> + Send + 'static,
     T: Send + 'static,
 {
     let failed = |_| Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "the request failed inside the server");
-    Ok(tokio::task::spawn_blocking(work).await.map_err(failed)??)
+    let (place, span) = (super::serve::lanes::enter().await?, tracing::Span::current());
+    let placed = move || (span.in_scope(work), place).0;
+    Ok(tokio::task::spawn_blocking(placed).await.map_err(failed)??)
 }
 
 /// For a route with no query parameters of its own.
@@ -96,12 +98,20 @@ impl<Q: DeserializeOwned> FromRequestParts<Arc<Service>> for Asking<Q> {
 
 /// The caller that the `Authorization` header names.
 pub async fn authenticate(headers: &HeaderMap, service: &Arc<Service>) -> Result<Caller, Problem> {
-    let credentials = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-    let Some((_, secret)) = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) else {
+    let Some(secret) = bearer(headers) else {
         return Err(Error::Unauthenticated("send a key as `Authorization: Bearer KEY`".into()).into());
     };
-    let (service, secret) = (service.clone(), secret.trim().to_owned());
+    let (service, secret) = (service.clone(), secret.to_owned());
     blocking(move || service.authenticate(&secret)).await
+}
+
+pub fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, secret) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| secret.trim())
+}
+
+pub fn body_too_large() -> Problem {
+    Error::TooLarge(format!("the body is over the limit of {} MiB", MOST_BODY_BYTES >> 20)).into()
 }
 
 /// The reader that a query string names, and the rest of that string.
@@ -166,9 +176,7 @@ impl<S: Send + Sync> FromRequest<S> for Raw {
 
     async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
         Bytes::from_request(request, state).await.map(Self).map_err(|rejection| match rejection.status() {
-            StatusCode::PAYLOAD_TOO_LARGE => {
-                Error::TooLarge(format!("the body is over the limit of {} MiB", MOST_BODY_BYTES >> 20)).into()
-            }
+            StatusCode::PAYLOAD_TOO_LARGE => body_too_large(),
             status => Problem::new(status, rejection.body_text()),
         })
     }

@@ -12,6 +12,7 @@ pub mod entities;
 pub mod erasure;
 pub mod facts;
 pub mod files;
+mod gauges;
 pub mod identity;
 pub mod imports;
 pub mod keys;
@@ -32,7 +33,7 @@ use std::sync::Arc;
 pub use access::{Admitted, Call, Operation, Who};
 pub use caller::Caller;
 pub use page::Paging;
-use stemma_graph::{Result, Store, System};
+use stemma_graph::{Result, Store, System, ledger};
 use tokio::sync::watch;
 
 #[derive(Clone)]
@@ -81,7 +82,7 @@ impl Service {
     pub fn open(config: Config) -> Result<Arc<Self>> {
         crate::web::install_tls();
         let roots = caller::Roots::new(config.root_key.as_deref())?;
-        let (store, system) = Store::open(&config.data)?;
+        let (store, system) = Store::on(ledger::open(&config.data, config.database.as_deref())?)?;
         let parts = Parts { config: &config, store: &store, system: &system };
         let service = Arc::new(Self {
             erasure: erasure::State::start(&parts)?,

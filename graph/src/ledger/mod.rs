@@ -1,13 +1,19 @@
 //! The ledger: an ordered, hash-chained log of changes, and beside it the receipts of reads.
 
 mod entry;
+mod folder;
+mod postgres;
 mod replay;
 mod sqlite;
 
+use std::time::Duration;
+
 pub use entry::{Append, Content, Entry, Hash};
+pub use folder::{open, private_file};
+pub use postgres::Postgres;
 pub(crate) use replay::replay;
 pub use replay::{Chain, walk};
-pub use sqlite::{Sqlite, private_file};
+pub use sqlite::Sqlite;
 
 use crate::receipt::Receipt;
 use crate::{NodeId, Result};
@@ -22,6 +28,15 @@ pub enum ReceiptScan<'a> {
     OfRun(&'a str),
     /// The manifests and reads within runs that showed any of these nodes, which are in ascending order.
     Showing(&'a [NodeId]),
+}
+
+/// Something that one node at a time may do.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Lease {
+    /// Run the background job.
+    Consolidation,
+    /// Append. While a node holds it, the appends of all others are outrun.
+    Turn,
 }
 
 /// Durable storage. It holds bytes and knows nothing of their meaning, so every backend shares all logic.
@@ -45,4 +60,18 @@ pub trait Ledger: Send + Sync {
     fn receipts(&self, scan: ReceiptScan<'_>, after: u64, limit: usize) -> Result<Vec<Receipt>>;
 
     fn remove_receipts(&self, receipts: &[Receipt]) -> Result<()>;
+
+    /// Takes or renews `lease` for `term`, by the database's clock, unless another node holds it. A term of zero
+    /// gives it up. A lease saves work and nothing more: what its holder writes is still checked at commit.
+    fn lease(&self, lease: Lease, term: Duration) -> Result<bool>;
+
+    /// Offers other nodes something costly that was computed from nodes' text, such as their vectors under the model
+    /// that `space` names. A ledger for one node keeps nothing.
+    fn share(&self, space: &str, values: &[(NodeId, Vec<u8>)]) -> Result<()>;
+
+    /// What has been shared for any of `nodes`.
+    fn shared(&self, space: &str, nodes: &[NodeId]) -> Result<Vec<(NodeId, Vec<u8>)>>;
+
+    /// Drops what has been shared for `nodes`, in every space.
+    fn unshare(&self, nodes: &[NodeId]) -> Result<()>;
 }

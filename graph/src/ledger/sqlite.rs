@@ -1,13 +1,14 @@
 //! The ledger in one SQLite file, for one process at a time.
 
 use std::collections::BTreeSet;
-use std::fs::{DirBuilder, File, TryLockError};
+use std::fs::File;
 use std::path::Path;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, Row, params};
 
-use super::{Append, Content, Entry, FORMAT, Ledger, ReceiptScan};
+use super::{Append, Content, Entry, FORMAT, Lease, Ledger, ReceiptScan, folder, private_file};
 use crate::receipt::Receipt;
 use crate::{Error, NodeId, Result};
 
@@ -43,10 +44,7 @@ impl Sqlite {
     pub const FILE: &str = "ledger.sqlite";
 
     pub fn open(folder: &Path) -> Result<Self> {
-        let lock = lock(folder).map_err(|error| match error {
-            TryLockError::WouldBlock => Error::Locked(folder.display().to_string()),
-            TryLockError::Error(error) => Error::Storage(format!("cannot use {}: {error}", folder.display())),
-        })?;
+        let lock = folder::lock(folder)?;
         let path = folder.join(Self::FILE);
         let is_new = !path.exists() || format_of(&path)? == 0;
         // SQLite gives its journals the permissions of the main file.
@@ -182,6 +180,22 @@ impl Ledger for Sqlite {
         }
         Ok(transaction.commit()?)
     }
+
+    fn lease(&self, _lease: Lease, _term: Duration) -> Result<bool> {
+        Ok(true)
+    }
+
+    fn share(&self, _space: &str, _values: &[(NodeId, Vec<u8>)]) -> Result<()> {
+        Ok(())
+    }
+
+    fn shared(&self, _space: &str, _nodes: &[NodeId]) -> Result<Vec<(NodeId, Vec<u8>)>> {
+        Ok(Vec::new())
+    }
+
+    fn unshare(&self, _nodes: &[NodeId]) -> Result<()> {
+        Ok(())
+    }
 }
 
 fn entry(row: &Row<'_>) -> rusqlite::Result<Entry> {
@@ -205,22 +219,4 @@ fn format_of(path: &Path) -> Result<u32> {
         (APPLICATION_ID, found) => Ok(found),
         _ => Err(Error::Storage(format!("{} is not a Stemma ledger", path.display()))),
     }
-}
-
-fn lock(folder: &Path) -> Result<File, TryLockError> {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder).map_err(TryLockError::Error)?;
-    let file = private_file(&folder.join("lock")).map_err(TryLockError::Error)?;
-    file.try_lock()?;
-    Ok(file)
-}
-
-/// Opens a file for writing. If it is new, only its owner can read it.
-pub fn private_file(path: &Path) -> std::io::Result<File> {
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.create(true).write(true).truncate(false).open(path)
 }

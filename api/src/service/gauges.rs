@@ -1,0 +1,27 @@
+//! The store's figures for an operator. They count hidden things too, so they are for admins and auditors.
+
+use stemma_graph::{Result, Scope};
+
+use super::{Caller, Service};
+
+impl Service {
+    /// Each figure's name, meaning and value.
+    pub fn gauges(&self, caller: &Caller) -> Result<Vec<(&'static str, &'static str, i64)>> {
+        caller.require_any(&[Scope::Admin, Scope::Audit])?;
+        let snapshot = self.store.snapshot()?;
+        let mut gauges = vec![
+            ("ledger_revision", "Entries in the ledger", snapshot.revision() as i64),
+            ("nodes", "Sources, memories and the other nodes of the graph", snapshot.next_node().0.into()),
+            ("principals", "Users, agents and groups", snapshot.directory().count() as i64 - 1),
+        ];
+        gauges.extend(resident_bytes().map(|bytes| ("resident_memory_bytes", "Memory that the process holds", bytes)));
+        Ok(gauges)
+    }
+}
+
+/// Known on Linux only.
+fn resident_bytes() -> Option<i64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmRSS:"))?.split_whitespace().next()?;
+    kibibytes.parse::<i64>().ok().map(|kibibytes| kibibytes << 10)
+}
