@@ -5,10 +5,14 @@ use ureq::tls::{RootCerts, TlsConfig};
 use ureq::typestate::AgentScope;
 
 /// Makes `ring` the process's TLS provider: it builds with a C compiler alone.
-#[expect(deprecated, reason = "ring has no post-quantum key exchange")]
 pub(crate) fn install_tls() {
     // It fails only if a provider is installed already.
-    rustls::crypto::ring::default_provider().install_default().ok();
+    tls_provider().install_default().ok();
+}
+
+#[expect(deprecated, reason = "ring has no post-quantum key exchange")]
+pub(crate) fn tls_provider() -> rustls::crypto::CryptoProvider {
+    rustls::crypto::ring::default_provider()
 }
 
 /// A client that trusts the platform's certificates, and returns an error status as a response.

@@ -9,6 +9,7 @@ mod agents;
 mod audit;
 mod backup;
 mod changes;
+mod console;
 mod consolidation;
 mod directory;
 mod entities;
@@ -48,6 +49,7 @@ macro_rules! groups {
 // In the order of the help text.
 groups! {
     Serve: serve,
+    Console: console,
     Imports: imports,
     Recall: recall,
     Manifests: manifests,

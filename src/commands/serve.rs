@@ -52,14 +52,21 @@ pub struct Listening {
 impl Listening {
     /// Any free port on loopback.
     pub fn anywhere() -> Self {
-        Self { listen: "127.0.0.1:0".into(), tls_cert: None, tls_key: None, behind_proxy: false, rate_limit: USUAL_RATE }
+        Self {
+            listen: "127.0.0.1:0".into(),
+            tls_cert: None,
+            tls_key: None,
+            behind_proxy: false,
+            rate_limit: USUAL_RATE,
+        }
     }
 
     /// The sockets to serve. The last is for commands on this machine, and speaks no TLS.
     fn doors(&self) -> Result<Vec<Door>> {
         let unusable = || format!("cannot listen on {}; choose another address with --listen", self.listen);
         let addresses: Vec<SocketAddr> = self.listen.to_socket_addrs().with_context(unusable)?.collect();
-        let tls = self.tls_cert.as_ref().zip(self.tls_key.as_ref()).map(|(cert, key)| Tls::load(cert, key)).transpose()?;
+        let tls =
+            self.tls_cert.as_ref().zip(self.tls_key.as_ref()).map(|(cert, key)| Tls::load(cert, key)).transpose()?;
         let on_loopback = addresses.iter().all(|address| address.ip().is_loopback());
         ensure!(
             on_loopback || tls.is_some() || self.behind_proxy,

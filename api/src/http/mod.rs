@@ -4,6 +4,7 @@ mod agents;
 mod audit;
 mod backup;
 mod changes;
+mod console;
 mod consolidation;
 mod directory;
 mod entities;
@@ -62,6 +63,7 @@ fn routes() -> Routes {
         files::routes(),
         agents::routes(),
         identity::routes(),
+        console::routes(),
     ];
     groups.into_iter().fold(Routes::new(), Routes::merge)
 }

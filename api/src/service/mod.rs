@@ -6,6 +6,7 @@ pub mod audit;
 pub mod backup;
 mod caller;
 pub mod changes;
+pub mod console;
 pub mod consolidation;
 pub mod directory;
 pub mod entities;
@@ -70,6 +71,7 @@ pub struct Service {
     recall: recall::State,
     runs: runs::State,
     identity: identity::State,
+    console: console::State,
     roots: caller::Roots,
     oversight: oversight::Oversight,
     store: Arc<Store>,
@@ -91,6 +93,7 @@ impl Service {
             changes: changes::State::start(&parts)?,
             runs: runs::State::start(&parts)?,
             identity: identity::State::start(&parts)?,
+            console: console::State::start(&parts)?,
             roots,
             oversight: oversight::Oversight::new(system),
             store,

@@ -1,6 +1,6 @@
 //! The only way from a request past the readers: the scopes that the promise leaves out.
 
-use stemma_graph::{Result, Scope, Snapshot, System, View};
+use stemma_graph::{Node, Result, Scope, Snapshot, System, View};
 
 use super::{Caller, Service};
 
@@ -31,5 +31,11 @@ impl Service {
         })?;
         caller.check_standing(snapshot)?;
         Ok(snapshot.unfiltered(&self.oversight.0))
+    }
+
+    /// The text that a visible source had at `version`, as the base of a merge. None of it may be shown.
+    pub(super) fn merge_base(&self, source: Node<'_>, version: u32) -> Result<Option<String>> {
+        let versions = self.store.versions(&self.oversight.0, source)?;
+        Ok(versions.into_iter().zip(1..).find(|(_, number)| *number == version).map(|((_, stored), _)| stored.text))
     }
 }

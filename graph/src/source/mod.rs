@@ -1,5 +1,6 @@
 //! Sources: messages, documents and events, each with explicit readers and cut into passages.
 
+mod history;
 mod passage;
 mod write;
 

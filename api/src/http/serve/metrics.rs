@@ -87,13 +87,16 @@ pub(super) async fn observe(State(metrics): State<Arc<Metrics>>, request: Reques
     });
     let labels = [("method", method.to_owned()), ("route", route), ("status", status.to_string())];
     metrics.durations.get_or_create(&labels).observe(elapsed.as_secs_f64());
-    response.headers_mut().extend(HeaderValue::try_from(trace).map(|id| (header::HeaderName::from_static("x-request-id"), id)));
+    response
+        .headers_mut()
+        .extend(HeaderValue::try_from(trace).map(|id| (header::HeaderName::from_static("x-request-id"), id)));
     response
 }
 
 /// The trace id of a W3C `traceparent` header, or a new one.
 fn trace_id(headers: &HeaderMap) -> String {
     let given = headers.get("traceparent").and_then(|value| value.to_str().ok()?.split('-').nth(1));
-    let valid = given.filter(|id| id.len() == 32).and_then(|id| u128::from_str_radix(id, 16).ok()).filter(|&id| id != 0);
+    let valid =
+        given.filter(|id| id.len() == 32).and_then(|id| u128::from_str_radix(id, 16).ok()).filter(|&id| id != 0);
     format!("{:032x}", valid.unwrap_or_else(rand::random))
 }

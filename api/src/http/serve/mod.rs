@@ -44,14 +44,15 @@ pub struct Tls(TlsAcceptor);
 impl Tls {
     /// From PEM files: a certificate chain, and its private key.
     pub fn load(certificate: &Path, key: &Path) -> Result<Self> {
-        crate::web::install_tls();
         let unusable = |path: &Path, error: &dyn std::fmt::Display| {
             Error::Invalid(format!("cannot use {} for TLS: {error}", path.display()))
         };
         let chain = CertificateDer::pem_file_iter(certificate).and_then(Iterator::collect);
         let chain: Vec<_> = chain.map_err(|error| unusable(certificate, &error))?;
         let private = PrivateKeyDer::from_pem_file(key).map_err(|error| unusable(key, &error))?;
-        let config = rustls::ServerConfig::builder().with_no_client_auth().with_single_cert(chain, private);
+        let config = rustls::ServerConfig::builder_with_provider(crate::web::tls_provider().into())
+            .with_safe_default_protocol_versions()
+            .and_then(|config| config.with_no_client_auth().with_single_cert(chain, private));
         Ok(Self(Arc::new(config.map_err(|error| unusable(certificate, &error))?).into()))
     }
 }

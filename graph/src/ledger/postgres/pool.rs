@@ -43,7 +43,8 @@ impl Drop for Background {
 
 impl Background {
     fn run<T>(&self, patience: Duration, work: impl Future<Output = Result<T, tokio_postgres::Error>>) -> Result<T> {
-        let timed = self.0.as_ref().and_then(|it| it.block_on(async { tokio::time::timeout(patience, work).await }).ok());
+        let timed =
+            self.0.as_ref().and_then(|it| it.block_on(async { tokio::time::timeout(patience, work).await }).ok());
         let silent = || Error::Unavailable(format!("the database did not answer in {} s", patience.as_secs()));
         timed.ok_or_else(silent)?.map_err(|error| {
             // The server's detail may quote values, so only its main message is passed on.
@@ -76,7 +77,8 @@ impl Pool {
         // An acknowledged write must be durable, whatever the server's default is.
         let options = format!("{} -c synchronous_commit=on", config.get_options().unwrap_or_default());
         config.application_name("stemma").options(options.trim_start());
-        let no_roots = |_| Error::Invalid("there is no certificate to check the database's against; set SSL_CERT_FILE".into());
+        let no_roots =
+            |_| Error::Invalid("there is no certificate to check the database's against; set SSL_CERT_FILE".into());
         let tls = (config.get_ssl_mode() != SslMode::Disable).then(MakeRustlsConnect::with_native_certs);
         let tls = tls.transpose().map_err(no_roots)?.map(|(tls, _)| tls);
         Ok(Self { config, tls, connections: Mutex::default(), freed: Condvar::new() })

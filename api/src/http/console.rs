@@ -1,0 +1,7 @@
+//! The console.
+
+use super::Routes;
+
+pub fn routes() -> Routes {
+    Routes::new()
+}

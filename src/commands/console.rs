@@ -1,0 +1,15 @@
+//! The console.
+
+use anyhow::Result;
+use clap::Subcommand;
+
+use crate::session::Session;
+
+#[derive(Subcommand)]
+pub enum Command {}
+
+impl Command {
+    pub fn run(self, _session: &Session) -> Result<()> {
+        match self {}
+    }
+}
