@@ -8,10 +8,11 @@ mod speaker;
 
 use std::ops::Range;
 
-use chrono::{DateTime, FixedOffset};
+use stemma_graph::Time;
+use stemma_graph::fact::Slot;
+use stemma_graph::source::Stretch;
 
 use self::dates::Dated;
-pub use self::slot::Slot;
 use crate::language::{Word, Words};
 use crate::stance::{Assertion, assertions};
 
@@ -22,20 +23,20 @@ pub struct Utterance<'a> {
     /// The author's name, which takes the place of "I".
     pub speaker: Option<&'a str>,
     /// When it was written, at the author's own offset.
-    pub at: DateTime<FixedOffset>,
+    pub at: Time,
 }
 
 /// What one sentence claims.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct Claim {
     /// The sentence, made to stand alone: no greeting, "I" named, relative dates spelled out.
     pub text: String,
-    /// The sentence, verbatim.
-    pub quote: String,
+    /// Where the sentence lies in the passage.
+    pub quote: Stretch,
     /// The hedge, if it is a guess.
     pub qualifier: Option<String>,
     /// The past date that it speaks of, or else when it was said.
-    pub occurred_at: DateTime<FixedOffset>,
+    pub occurred_at: Time,
     pub slot: Option<Slot>,
 }
 
@@ -59,7 +60,7 @@ pub fn extract(utterance: Utterance) -> Vec<Claim> {
 }
 
 fn claim(said: &Assertion, utterance: Utterance) -> Claim {
-    let Assertion { sentence, words, qualifier } = said;
+    let Assertion { sentence, quote, words, qualifier } = said;
     let dates = dates::find(words, utterance.at.date_naive());
     let slot = slot::filled(sentence, words, &dates);
     let mut edits = utterance.speaker.map(|name| speaker::edits(words, name)).unwrap_or_default();
@@ -67,7 +68,7 @@ fn claim(said: &Assertion, utterance: Utterance) -> Claim {
     let held = dates.iter().find_map(|date| date.when_held(words, utterance.at, slot.is_some()));
     Claim {
         text: edited(sentence, words.span().start, edits),
-        quote: (*sentence).to_owned(),
+        quote: *quote,
         qualifier: qualifier.map(str::to_owned),
         occurred_at: held.unwrap_or(utterance.at),
         slot,

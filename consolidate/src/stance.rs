@@ -5,6 +5,8 @@ mod english;
 
 use std::ops::Range;
 
+use stemma_graph::source::Stretch;
+
 use crate::language::{Class, Shape, Word, Words, sentences, words};
 
 /// How many clauses may stand between a subject and its verb.
@@ -51,6 +53,8 @@ pub fn assess(text: &str) -> Stance {
 /// A sentence that claims something.
 pub(crate) struct Assertion<'a> {
     pub sentence: &'a str,
+    /// Where the sentence lies in the passage.
+    pub quote: Stretch,
     /// The words of `sentence`, less the greetings and fillers that it opens with.
     pub words: Vec<Word<'a>>,
     pub qualifier: Option<&'a str>,
@@ -88,7 +92,8 @@ enum Judgement {
 pub(crate) fn assertions(text: &str) -> Vec<Assertion<'_>> {
     let mut said: Vec<Assertion> = Vec::new();
     let (mut follows_claim, mut carried) = (false, None);
-    for sentence in sentences(text).into_iter().map(|span| &text[span]) {
+    for span in sentences(text) {
+        let (quote, sentence) = (Stretch { start: span.start as u32, end: span.end as u32 }, &text[span]);
         let mut words = words(sentence);
         let judgement = judge(&words);
         let is_claim = matches!(judgement, Judgement::Claim { .. });
@@ -98,6 +103,7 @@ pub(crate) fn assertions(text: &str) -> Vec<Assertion<'_>> {
                 words.drain(..start);
                 said.push(Assertion {
                     sentence,
+                    quote,
                     words,
                     qualifier: hedge.map(|span| &sentence[span]).or(earlier_hedge),
                 });
@@ -181,7 +187,7 @@ fn moods<'w, 'a>(words: &'w [Word<'a>], chinese: bool, question: bool) -> Vec<(&
 }
 
 /// Whether this is English or Chinese prose. A hedge in another language would go unseen, so that yields no fact.
-fn is_readable(words: &[Word]) -> bool {
+pub(crate) fn is_readable(words: &[Word]) -> bool {
     let count = |test: fn(&Word) -> bool| words.iter().filter(|word| test(word)).count();
     let english = count(|word| [Class::Determiner, Class::Auxiliary, Class::Preposition].iter().any(|&c| word.is(c)));
     let foreign = count(|word| word.shape == Shape::Unread || word.is(Class::Foreign));

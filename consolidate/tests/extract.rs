@@ -33,7 +33,7 @@ fn a_fact_stands_alone_and_its_quote_is_verbatim() {
         ("张三说我已经付款了。", "张三说我已经付款了。"),
     ] {
         let claim = claim(said);
-        assert_eq!((&*claim.text, &*claim.quote), (text, said));
+        assert_eq!((&*claim.text, claim.quote.of(said)), (text, said));
     }
 }
 
@@ -99,7 +99,7 @@ fn what_has_many_values_or_is_denied_fills_none() {
         "Acme's lead time is 21 days if we order by sea.",
         "Acme 的交货期不是 21 天。",
     ] {
-        assert_eq!(claim(said).slot, None, "{said}");
+        assert!(claim(said).slot.is_none(), "{said}");
     }
 }
 
@@ -121,6 +121,9 @@ fn no_jumble_of_words_breaks_the_extractor() {
         let glue = [" ", "", " "][rng.random_range(0..3)];
         let text =
             (0..rng.random_range(1..12)).map(|_| &**pieces.choose(&mut rng).unwrap()).collect::<Vec<_>>().join(glue);
-        assert!(claims(&text).iter().all(|claim| text.contains(&claim.quote) && !claim.text.is_empty()), "{text}");
+        assert!(
+            claims(&text).iter().all(|claim| !claim.quote.of(&text).is_empty() && !claim.text.is_empty()),
+            "{text}"
+        );
     }
 }

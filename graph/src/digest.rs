@@ -1,5 +1,6 @@
 //! Summaries and patterns, as consolidation stores them.
 
+mod orphan;
 pub mod wording;
 
 use std::borrow::Cow;
@@ -7,6 +8,7 @@ use std::borrow::Cow;
 use chrono::Datelike;
 use serde::{Deserialize, Serialize};
 
+pub use self::orphan::Orphan;
 use crate::{MemoryKind, Node, Relation, Time, View};
 
 /// A summary or a pattern. Its inputs all have one label, and its text depends on nothing else.
@@ -65,9 +67,13 @@ impl Digest {
         self.occurred_at
     }
 
-    /// Whether a reader who may see all its inputs gets it.
-    pub(crate) fn is_listed(&self, _view: &View<'_>) -> bool {
-        !matches!(self.topic, Topic::Mention { .. })
+    /// Whether a reader who may see all its inputs gets it. That there is a summary of some words tells that they
+    /// are a name, so it is only for those who know that name.
+    pub(crate) fn is_listed(&self, view: &View<'_>) -> bool {
+        match &self.topic {
+            Topic::Mention { words, .. } => !view.entities_named(words).is_empty(),
+            Topic::Collection { .. } | Topic::Recurrence(_) => true,
+        }
     }
 }
 

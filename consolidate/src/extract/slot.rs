@@ -4,6 +4,8 @@
 //! depends on no name and no type. A later slot supersedes an earlier one, so only what has one value at a time is a
 //! slot: a quantity, a date, a listed attribute, or something said to have changed.
 
+use stemma_graph::fact::Slot;
+
 use super::calendar::Unit;
 use super::dates::Dated;
 use super::number;
@@ -11,14 +13,6 @@ use crate::language::{Class, Shape, Word, Words};
 
 /// Longer runs of words are a description, not a name, a field or a value. A Chinese character counts as half.
 const LONGEST_PART: usize = 6;
-
-/// A field's value, in the speaker's words.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Slot {
-    pub subject: String,
-    pub field: String,
-    pub value: String,
-}
 
 /// The three parts of a slot, as runs of a sentence's words.
 struct Parts<'w, 'a> {
@@ -64,7 +58,8 @@ pub(super) fn filled(sentence: &str, words: &[Word], dates: &[Dated]) -> Option<
             (changed || field.closing(Class::Attribute).is_some()).then(|| sentence[value.span()].to_owned())
         })?,
     };
-    Some(Slot { subject: sentence[subject.span()].to_owned(), field: sentence[field.span()].to_lowercase(), value })
+    let field = sentence[field.span()].to_lowercase().into();
+    Some(Slot { subject: sentence[subject.span()].into(), field, value: value.into() })
 }
 
 fn is_condition(word: &Word) -> bool {

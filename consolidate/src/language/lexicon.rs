@@ -96,11 +96,13 @@ pub(crate) enum Class {
     /// Chinese field names, which need no 的 before them.
     Attribute,
     Delivery,
-    /// Things that happen again and again, by kind.
+    /// Things that happen again and again, with how a pattern words them.
     Event,
     Reporting,
     /// Signs that a sentence belongs in a summary.
     Decisive,
+    /// What the Chinese name of a firm, a site or a project ends with.
+    NameEnding,
 }
 
 /// A set of classes.

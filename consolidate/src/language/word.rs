@@ -81,6 +81,11 @@ impl<'a> Word<'a> {
         self.within.has(class)
     }
 
+    /// Whether it is in any list.
+    pub fn is_listed(&self) -> bool {
+        self.own != Classes::default()
+    }
+
     pub fn among(&self, texts: &[&str]) -> bool {
         texts.contains(&&*self.text)
     }

@@ -1,0 +1,198 @@
+//! The job: when it runs, how it yields, and how far it has got.
+
+mod follower;
+mod worker;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use stemma_graph::{Draft, NodeId, Result, Store, System};
+use utoipa::ToSchema;
+
+pub(crate) use self::follower::Follower;
+use self::worker::Worker;
+use crate::model::{Endpoint, ModelProgress, Refiner};
+
+/// How long an idle thread waits before it looks for another node's writes, or sees that it must stop.
+const IDLE: Duration = Duration::from_millis(200);
+
+/// The rest after catching up. Writes that trickle in are then taken in one batch, and rewrite a summary once.
+const GATHERING: Duration = Duration::from_millis(50);
+
+const AFTER_FAILURE: Duration = Duration::from_secs(2);
+
+/// While reads are being served, the job rests this many times as long as it works.
+const YIELDED: u32 = 2;
+
+/// The job's only way into the store.
+pub(crate) struct Desk {
+    pub store: Arc<Store>,
+    pub system: System,
+}
+
+impl Desk {
+    /// Every write of consolidation goes through here. Each plan rechecks its inputs in the draft.
+    pub fn write<T>(&self, plan: impl FnMut(&mut Draft<'_>) -> Result<T>) -> Result<T> {
+        self.store.write(plan)
+    }
+}
+
+pub struct Job {
+    desk: Desk,
+    worker: Mutex<Worker>,
+    refiner: Option<Refiner>,
+    /// Kept apart from the worker, so that asking for it never waits for a batch.
+    reached: Mutex<Reached>,
+    reads_waiting: AtomicBool,
+}
+
+#[derive(Clone, Default)]
+struct Reached {
+    settled: u64,
+    next_node: u32,
+    changed: usize,
+    error: Option<String>,
+}
+
+/// How far consolidation has got.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Progress {
+    /// Whether the built-in extractor's facts, summaries and patterns reflect every write.
+    pub settled: bool,
+    /// How many new sources and changed items are yet to be read.
+    pub backlog: usize,
+    /// Why the latest batch failed, if it did. It is tried again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    /// Present if a language model is configured.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<ModelProgress>,
+}
+
+impl Job {
+    /// Does nothing until it is started or drained. It keeps no state but its results, so it can be killed at any time.
+    pub fn new(store: Arc<Store>, system: System, endpoint: Option<Endpoint>) -> Arc<Self> {
+        Arc::new(Self {
+            desk: Desk { store, system },
+            worker: Mutex::default(),
+            refiner: endpoint.map(Refiner::new),
+            reached: Mutex::default(),
+            reads_waiting: AtomicBool::new(false),
+        })
+    }
+
+    /// Follows the ledger in the background until the result is dropped.
+    pub fn start(self: &Arc<Self>) -> Result<Running> {
+        let stop = Arc::new(AtomicBool::new(false));
+        let spawn = |name: &str, turn: fn(&Self) -> Result<()>| {
+            let (job, stop) = (self.clone(), stop.clone());
+            thread::Builder::new().name(name.into()).spawn(move || {
+                while !stop.load(Ordering::Relaxed) {
+                    if let Err(error) = turn(&job) {
+                        tracing::warn!(%error, "consolidation failed, and will try again");
+                        thread::park_timeout(AFTER_FAILURE);
+                    }
+                }
+            })
+        };
+        // The model has a thread of its own, so a slow one delays nothing else. No shutdown waits for its answer.
+        if self.refiner.is_some() {
+            spawn("model", Self::refine_or_wait)?;
+        }
+        Ok(Running { worker: Some(spawn("consolidation", Self::work_or_wait)?), stop })
+    }
+
+    /// Returns once all work for earlier writes is done, or waits only for a model that is down or over its cap.
+    pub fn drain(&self) -> Result<()> {
+        self.catch_up()?;
+        if let Some(refiner) = &self.refiner {
+            let settled = self.reached.lock().settled;
+            refiner.drain(&self.desk, settled)?;
+            self.catch_up()?;
+        }
+        Ok(())
+    }
+
+    /// Tells the job that a read is being served.
+    pub fn give_way(&self) {
+        self.reads_waiting.store(true, Ordering::Relaxed);
+    }
+
+    pub fn progress(&self) -> Result<Progress> {
+        let (reached, snapshot) = (self.reached.lock().clone(), self.desk.store.snapshot()?);
+        let view = snapshot.unfiltered(&self.desk.system);
+        let unread = view.sources().rev().take_while(|source| source.id() >= NodeId(reached.next_node)).count();
+        Ok(Progress {
+            settled: reached.settled == snapshot.revision(),
+            backlog: unread + reached.changed,
+            error: reached.error,
+            model: self.refiner.as_ref().map(|refiner| refiner.progress(&snapshot)).transpose()?,
+        })
+    }
+
+    fn catch_up(&self) -> Result<()> {
+        let target = self.desk.store.snapshot()?.revision();
+        while self.step()? < target {}
+        // The job's own writes are in the ledger too, and need only be passed over.
+        let own = self.desk.store.snapshot()?.revision();
+        while self.step()? < own {}
+        Ok(())
+    }
+
+    /// Does one batch, and returns the revision up to which all is done.
+    fn step(&self) -> Result<u64> {
+        let mut worker = self.worker.lock();
+        let started = Instant::now();
+        let outcome = worker.step(&self.desk);
+        let (next_node, changed) = worker.unread();
+        let error = outcome.as_ref().err().map(ToString::to_string);
+        *self.reached.lock() = Reached { settled: worker.settled(), next_node, changed, error };
+        if self.reads_waiting.swap(false, Ordering::Relaxed) && worker.is_busy() {
+            thread::sleep((started.elapsed() * YIELDED).min(IDLE));
+        }
+        outcome.map(|()| worker.settled())
+    }
+
+    fn work_or_wait(&self) -> Result<()> {
+        let before = self.reached.lock().settled;
+        let settled = self.step()?;
+        if settled > before {
+            thread::park_timeout(GATHERING);
+        }
+        if !self.worker.lock().is_busy() {
+            self.desk.store.wait_past(settled, IDLE);
+        }
+        Ok(())
+    }
+
+    fn refine_or_wait(&self) -> Result<()> {
+        let settled = self.reached.lock().settled;
+        if !self.refiner.as_ref().map_or(Ok(false), |refiner| refiner.step(&self.desk, settled))? {
+            thread::park_timeout(IDLE);
+        }
+        Ok(())
+    }
+}
+
+/// Stops the background threads when it is dropped.
+#[must_use]
+pub struct Running {
+    stop: Arc<AtomicBool>,
+    worker: Option<JoinHandle<()>>,
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.stop.store(true, Ordering::Relaxed);
+        if let Some(worker) = self.worker.take() {
+            worker.thread().unpark();
+            if worker.join().is_err() {
+                tracing::error!("the consolidation thread had panicked");
+            }
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! The optional language model. It rereads passages that the built-in extractor has read, and may improve on its
+//! facts. Whatever goes wrong with it, those facts stand.
+
+mod endpoint;
+mod policy;
+mod reading;
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use stemma_graph::{Node, NodeId, NodeKind, Result, Snapshot};
+use utoipa::ToSchema;
+
+pub use self::endpoint::Endpoint;
+use self::endpoint::Failure;
+pub use self::policy::ModelPolicy;
+use self::policy::Spend;
+use crate::job::{Desk, Follower};
+
+const NODES_A_BATCH: usize = 16_384;
+
+/// The wait after a failure doubles from the first to the longest.
+const FIRST_BACKOFF: Duration = Duration::from_millis(500);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(300);
+
+/// A drain sits out short waits. After a longer one it answers, and the work goes on in the background.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+/// How far the language model has got.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct ModelProgress {
+    pub name: String,
+    /// Passages that it has yet to read.
+    pub waiting: usize,
+    /// Tokens spent since midnight UTC.
+    pub tokens_today: u64,
+    /// Why it is not reading, if it is not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub paused: Option<String>,
+}
+
+pub(crate) struct Refiner {
+    endpoint: Endpoint,
+    /// Held during a request, so that no passage is paid for twice.
+    queue: Mutex<Queue>,
+    shown: Mutex<(usize, Option<String>)>,
+}
+
+#[derive(Default)]
+struct Queue {
+    policy: ModelPolicy,
+    follower: Follower,
+    passages: VecDeque<NodeId>,
+    failures: u32,
+    not_before: Option<Instant>,
+    paused: Option<String>,
+}
+
+impl Refiner {
+    pub fn new(endpoint: Endpoint) -> Self {
+        Self { endpoint, queue: Mutex::default(), shown: Mutex::default() }
+    }
+
+    pub fn progress(&self, snapshot: &Snapshot) -> Result<ModelProgress> {
+        let (waiting, paused) = self.shown.lock().clone();
+        Ok(ModelProgress {
+            name: self.endpoint.model.clone(),
+            waiting,
+            tokens_today: Spend::today(snapshot)?.tokens,
+            paused,
+        })
+    }
+
+    pub fn drain(&self, desk: &Desk, settled: u64) -> Result<()> {
+        let mut failing_since = None;
+        loop {
+            while self.step(desk, settled)? {}
+            let Some(retry) = self.queue.lock().not_before else { return Ok(()) };
+            if retry > *failing_since.get_or_insert_with(Instant::now) + PATIENCE {
+                return Ok(());
+            }
+            std::thread::sleep(retry.saturating_duration_since(Instant::now()));
+        }
+    }
+
+    /// Does one piece of work on what was written up to the revision `settled`. Returns whether there was any.
+    pub fn step(&self, desk: &Desk, settled: u64) -> Result<bool> {
+        let mut queue = self.queue.lock();
+        let snapshot = desk.store.snapshot()?;
+        let worked = queue.gather(desk, &snapshot)? || self.ask(desk, &snapshot, &mut queue, settled)?;
+        *self.shown.lock() = (queue.passages.len(), queue.paused.clone());
+        Ok(worked)
+    }
+
+    fn ask(&self, desk: &Desk, snapshot: &Snapshot, queue: &mut Queue, settled: u64) -> Result<bool> {
+        if queue.not_before.is_some_and(|retry| Instant::now() < retry) {
+            return Ok(false);
+        }
+        (queue.not_before, queue.paused) = (None, None);
+        let view = snapshot.unfiltered(&desk.system);
+        let Some(&id) = queue.passages.front().filter(|&&id| id < snapshot.first_node_after(settled)) else {
+            return Ok(false);
+        };
+        // Checked again at the last moment: what has been withdrawn since it was queued must not leave.
+        let Some(passage) = view.node(id).filter(|&passage| queue.awaits(passage)) else {
+            return Ok(queue.passages.pop_front().is_some());
+        };
+        let prompt = reading::prompt(passage);
+        let most = prompt.most_tokens();
+        if Spend::today(snapshot)?.tokens.saturating_add(most) > queue.policy.daily_tokens {
+            queue.paused = Some(format!("the cap of {} tokens a day is reached", queue.policy.daily_tokens));
+            return Ok(false);
+        }
+        queue.passages.pop_front();
+        let answer = self.endpoint.complete(&prompt);
+        let (spent, revision) = match &answer {
+            Ok(answer) => {
+                (answer.tokens.unwrap_or(most), reading::revision(passage, &answer.content, &self.endpoint.model))
+            }
+            // The other side may have finished, and charged for, a request that we gave up on.
+            Err(Failure::TimedOut | Failure::Garbled) => (most, None),
+            Err(_) => (0, None),
+        };
+        let receipt = answer.is_ok().then(|| receipt(passage));
+        let stored = desk.write(|draft| {
+            Spend::add(draft, spent)?;
+            let stands = revision.as_ref().map_or(Ok(true), |revision| revision.commit(draft, &desk.system))?;
+            receipt.iter().filter(|_| stands).try_for_each(|key| draft.put_record(key, &())).map(|()| stands)
+        });
+        match answer {
+            Ok(_) => queue.failures = 0,
+            Err(ref failure) => queue.back_off(failure),
+        }
+        // Last in line, so that one passage which always fails holds up no other.
+        if !matches!((&answer, &stored), (Ok(_), Ok(true)) | (Err(Failure::Rejected(_)), _)) {
+            queue.passages.push_back(id);
+        }
+        stored.map(|_| true)
+    }
+}
+
+impl Queue {
+    /// Queues a batch of the passages that are new or changed. Returns whether there are more to look at.
+    fn gather(&mut self, desk: &Desk, snapshot: &Snapshot) -> Result<bool> {
+        let policy = ModelPolicy::of(snapshot)?;
+        if policy != self.policy {
+            *self = Self { policy, ..Self::default() };
+        }
+        if self.policy.collections.is_empty() {
+            return Ok(false);
+        }
+        self.follower.advance(snapshot);
+        let (view, (nodes, _)) = (snapshot.unfiltered(&desk.system), self.follower.peek(NODES_A_BATCH));
+        let wanted: Vec<NodeId> =
+            nodes.iter().copied().filter(|&id| view.node(id).is_some_and(|node| self.awaits(node))).collect();
+        self.passages.extend(wanted);
+        self.follower.pass(nodes.len());
+        Ok(!self.follower.is_done())
+    }
+
+    fn awaits(&self, node: Node) -> bool {
+        let unread = || node.view().snapshot().records().record(&receipt(node)).is_none();
+        node.kind() == NodeKind::Passage
+            && node.is_live()
+            && self.policy.may_send(node)
+            && unread()
+            && reading::is_worthwhile(node)
+    }
+
+    fn back_off(&mut self, failure: &Failure) {
+        let doubled = FIRST_BACKOFF.saturating_mul(2_u32.saturating_pow(self.failures)).min(LONGEST_BACKOFF);
+        self.failures += 1;
+        self.not_before = Some(Instant::now() + doubled.max(failure.retry_after()));
+        self.paused = Some(failure.to_string());
+        tracing::warn!(%failure, "the language model gave no answer");
+    }
+}
+
+/// The record which says that a passage has been read, with all that its prompt held.
+fn receipt(passage: Node) -> String {
+    let described =
+        passage.source().map(|source| (source.author.map(|author| author.index()), source.occurred_at.to_rfc3339()));
+    let (author, at) = described.unwrap_or_default();
+    let mark = passage.view().snapshot().fingerprint(format!("{}/{at}", author.unwrap_or(0)).as_bytes());
+    format!("consolidation/read/{}/{:02x}{:02x}{:02x}{:02x}", passage.id().0, mark[0], mark[1], mark[2], mark[3])
+}
