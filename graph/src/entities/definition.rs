@@ -144,11 +144,18 @@ impl EntityType {
         })
     }
 
+    /// The naming fields, with `name` first and lists of aliases last.
+    pub fn naming_fields(&self) -> Vec<(&str, &Field)> {
+        let mut fields: Vec<_> = self.fields.iter().filter(|(_, f)| f.naming).map(|(name, f)| (&name[..], f)).collect();
+        fields.sort_by_key(|(name, field)| (field.many, *name != "name"));
+        fields
+    }
+
     /// Field names in reading order: the key, then the names, then the rest.
     pub fn columns(&self) -> Vec<&str> {
-        let mut rest: Vec<_> = self.fields.iter().filter(|(name, _)| !self.is_key(name)).collect();
-        rest.sort_by_key(|(_, field)| (!field.naming, field.many));
-        self.key.iter().chain(rest.into_iter().map(|(name, _)| name)).map(String::as_str).collect()
+        let names = self.naming_fields().into_iter().map(|(name, _)| name);
+        let others = self.fields.iter().filter(|(_, field)| !field.naming).map(|(name, _)| name.as_str());
+        self.key.iter().map(String::as_str).chain(names.chain(others).filter(|name| !self.is_key(name))).collect()
     }
 }
 

@@ -132,16 +132,8 @@ impl Entities {
         }
     }
 
-    pub fn apply(&mut self, Change::Defined { name, definition }: Change) {
-        let at = self.table_or_new(&name);
-        let table = &mut self.tables[at];
-        table.definition = definition.and_then(|json| serde_json::from_str(&json).ok()).map(Arc::new);
-        table.is_stored = true;
-    }
-
     /// A field that becomes a naming one does so for the values that it holds already.
-    fn learn_stored_names(&mut self, type_name: &str, before: Option<&EntityType>, graph: &Graph) {
-        let at = self.table_or_new(type_name);
+    fn learn_stored_names(&mut self, at: usize, before: Option<&EntityType>, graph: &Graph) {
         let table = self.tables[at].clone();
         for (name, cells) in table.fields.iter() {
             let is_naming =
@@ -155,7 +147,6 @@ impl Entities {
     }
 
     /// Drops what is held here of a node that is being erased.
-    #[allow(dead_code)]
     pub fn forget(&mut self, node: NodeId, graph: &Graph) {
         let Some(value) = stored_value(graph, node) else { return };
         let at = self.table_or_new(value.entity.type_name());
@@ -220,13 +211,14 @@ impl Entities {
     }
 }
 
-#[allow(dead_code)]
 impl Snapshot {
-    pub(crate) fn apply_entities(&mut self, change: Change) {
-        let Change::Defined { name, .. } = change.clone();
-        let before = self.entities.table(&name).and_then(|table| table.definition.clone());
-        self.entities.apply(change);
-        self.entities.learn_stored_names(&name, before.as_deref(), &self.graph);
+    pub(crate) fn apply_entities(&mut self, Change::Defined { name, definition }: Change) {
+        let at = self.entities.table_or_new(&name);
+        let table = &mut self.entities.tables[at];
+        let definition = definition.and_then(|json| serde_json::from_str(&json).ok()).map(Arc::new);
+        let before = std::mem::replace(&mut table.definition, definition);
+        table.is_stored = true;
+        self.entities.learn_stored_names(at, before.as_deref(), &self.graph);
     }
 }
 

@@ -112,12 +112,10 @@ impl View<'_> {
     }
 
     /// A name that was replaced still names the entity in older talk. One that was cleared or removed does not.
-    fn given_names(&self, id: &EntityId) -> Vec<&str> {
+    pub(super) fn given_names(&self, id: &EntityId) -> Vec<&str> {
         let Some(definition) = self.entity_type(id.type_name()) else { return Vec::new() };
-        let mut fields: Vec<_> = definition.fields.iter().filter(|(_, field)| field.naming).collect();
-        fields.sort_by_key(|(name, field)| (field.many, !name.ends_with("name") || *name == "codename"));
         let mut names = Vec::new();
-        for (name, field) in fields {
+        for (name, field) in definition.naming_fields() {
             let claims = self.now().timeless().claims(std::slice::from_ref(id), name);
             let settlement = Settlement::of(&claims);
             let is_held = |value: &&Value| settlement.held().any(|held| held.value == *value);
@@ -147,7 +145,7 @@ impl View<'_> {
     }
 
     fn namings(&self, folded: &str) -> Arc<[Naming]> {
-        if let Some(known) = self.memo().namings.lock().get(folded) {
+        if let Some(known) = self.memo.namings.lock().get(folded) {
             return known.clone();
         }
         let (index, now) = (&self.snapshot.entities, self.now());
@@ -160,7 +158,7 @@ impl View<'_> {
         let mut namings: Vec<Naming> = index.names.get(folded).filter_map(|row| naming(index.id(row))).collect();
         namings.sort_unstable();
         namings.dedup_by(|later, first| later.entity == first.entity);
-        self.memo().namings.lock().entry(folded.into()).or_insert(namings.into()).clone()
+        self.memo.namings.lock().entry(folded.into()).or_insert(namings.into()).clone()
     }
 }
 

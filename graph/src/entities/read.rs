@@ -51,8 +51,7 @@ pub struct FieldState {
 impl<'v> Vantage<'v> {
     /// `None` unless the reader sees some fact about it. It has no fields at a time when none had a value.
     pub fn entity(self, id: &EntityId) -> Option<Entity> {
-        let (definition, mut members) = (self.view.entity_type(id.type_name())?, self.members(id));
-        members.iter().find(|member| self.knows(member))?;
+        let (definition, mut members) = (self.view.entity_type(id.type_name())?, self.known_members(id).ok()?);
         let subjects = self.subjects(&members[0]);
         let mut fields = BTreeMap::new();
         for (name, field) in &definition.fields {
@@ -69,6 +68,11 @@ impl<'v> Vantage<'v> {
     pub fn values(self, entity: &EntityId, name: &str) -> Vec<Value> {
         let Some(field) = self.field(entity, name) else { return Vec::new() };
         self.shown_values(&Settlement::of(&self.claims(&self.members_for(entity, name), name)), field)
+    }
+
+    /// One field as the reader is given it, without what talk says of it.
+    pub(super) fn state(self, entity: &EntityId, name: &str) -> Option<FieldState> {
+        self.field_state(&self.claims(&self.members_for(entity, name), name), self.field(entity, name)?)
     }
 
     pub(super) fn field(self, entity: &EntityId, name: &str) -> Option<&'v Field> {
@@ -93,7 +97,6 @@ impl<'v> Vantage<'v> {
         let witnesses = || shown.iter().flat_map(|held| held.witnesses.iter().copied());
         let mut backing: Vec<&Claim> = witnesses().collect();
         backing.sort_by_key(|claim| (claim.node != chief.node, std::cmp::Reverse((claim.time, claim.source))));
-        backing.dedup_by_key(|claim| claim.source);
         let mut seen = foldhash::HashSet::default();
         let backing = backing.iter().filter(|claim| seen.insert(claim.source)).take(MOST_SOURCES);
         let source = |claim: &&Claim| self.known(claim.node)?.show().view().node(claim.source).map(Node::public_id);
@@ -149,12 +152,7 @@ impl View<'_> {
 
     /// The entities that this one links to at present, and those that link to it, in order of id.
     pub fn linked_entities(&self, entity: &EntityId) -> Vec<EntityId> {
-        let now = self.now();
-        let entity = now.canonical(entity);
-        let fields = self.entity_type(entity.type_name()).into_iter().flat_map(|definition| &definition.fields);
-        let links = fields.filter(|(_, field)| field.to.is_some()).flat_map(|(name, _)| now.values(&entity, name));
-        let mut linked: Vec<EntityId> = links.filter_map(|link| link.as_link().cloned()).collect();
-        linked.extend(now.pointing_to(&Value::Link(entity.clone())).into_iter().map(|(_, from)| from));
+        let mut linked: Vec<EntityId> = self.now().links(entity).into_iter().map(|(.., id)| id).collect();
         linked.sort_unstable();
         linked.dedup();
         linked

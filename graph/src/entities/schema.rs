@@ -3,16 +3,27 @@
 use super::index::{Change, stored_value};
 use super::{EntityType, Field};
 use crate::fact::{FieldValue, Operation};
-use crate::{Draft, Error, PrincipalId, Result, View};
+use crate::{Draft, Error, PrincipalId, Result, Snapshot, View};
+
+/// Types hold no content, and are the same for every reader.
+impl Snapshot {
+    pub fn entity_type(&self, name: &str) -> Option<&EntityType> {
+        self.entities.table(name)?.definition.as_deref()
+    }
+
+    /// In order of name.
+    pub fn entity_types(&self) -> impl Iterator<Item = (&str, &EntityType)> {
+        self.entities.table_of.keys().filter_map(|name| Some((name.as_str(), self.entity_type(name)?)))
+    }
+}
 
 impl<'s> View<'s> {
     pub fn entity_type(&self, name: &str) -> Option<&'s EntityType> {
-        self.snapshot.entities.table(name)?.definition.as_deref()
+        self.snapshot.entity_type(name)
     }
 
-    /// In order of name. Types are the same for every reader.
     pub fn entity_types(&self) -> impl Iterator<Item = (&'s str, &'s EntityType)> {
-        self.snapshot.entities.table_of.keys().filter_map(|name| Some((name.as_str(), self.entity_type(name)?)))
+        self.snapshot.entity_types()
     }
 
     /// Whether a built-in type has never been changed or written to. Only the unfiltered view can tell.
@@ -59,7 +70,7 @@ impl Draft<'_> {
     }
 
     pub fn remove_type(&mut self, name: &str) -> Result<()> {
-        self.entities.table(name).and_then(|t| t.definition.as_ref()).ok_or_else(|| Error::not_found("type", name))?;
+        self.entity_type(name).ok_or_else(|| Error::not_found("type", name))?;
         self.check_no_orphans(name, &EntityType::default())?;
         self.push(crate::Change::Entities(Change::Defined { name: name.into(), definition: None }))
     }
@@ -98,7 +109,7 @@ impl Draft<'_> {
 }
 
 fn fits(stored: &FieldValue, old: &Field, new: &Field) -> bool {
-    let is_single = stored.operation == Operation::Set && stored.values.len() <= 1;
+    let is_single = stored.operation != Operation::Add && stored.values.len() <= 1;
     // Plain text was never checked against the directory.
     let becomes_principal = new.kind == super::FieldKind::Principal && old.kind != new.kind;
     (new.many || is_single) && !becomes_principal && stored.values.iter().all(|value| new.admits(value))

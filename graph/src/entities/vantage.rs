@@ -39,13 +39,9 @@ pub(crate) struct Memo {
 }
 
 impl View<'_> {
-    pub(super) fn memo(&self) -> Memo {
-        Memo::default()
-    }
-
     pub fn at(&self, when: When) -> Vantage<'_> {
         let snapshot = self.snapshot;
-        let now = || *self.memo().now.get_or_init(|| Utc::now().max(snapshot.time()));
+        let now = || *self.memo.now.get_or_init(|| Utc::now().max(snapshot.time()));
         let horizon = when.known_at.map(|moment| snapshot.first_node_after(snapshot.revision_at(moment)));
         Vantage { view: self, as_of: when.as_of.unwrap_or_else(now), horizon: horizon.unwrap_or(snapshot.next_node()) }
     }
@@ -78,7 +74,7 @@ impl<'v> Vantage<'v> {
 
     /// The outcome of `node`, from `settle` unless its slot has been settled before.
     pub(crate) fn remembered(self, node: NodeId, settle: impl FnOnce() -> Option<Outcomes>) -> Option<Outcome> {
-        let (memo, times) = (&self.view.memo().outcomes, (self.as_of, self.horizon));
+        let (memo, times) = (&self.view.memo.outcomes, (self.as_of, self.horizon));
         if let Some(outcome) = memo.lock().get(&times).and_then(|outcomes| outcomes.get(&node)) {
             return Some(outcome.clone());
         }

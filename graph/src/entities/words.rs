@@ -90,9 +90,12 @@ pub(super) fn is_unspaced(c: char) -> bool {
         | '\u{f900}'..='\u{faff}' | '\u{ff66}'..='\u{ff9d}' | '\u{20000}'..='\u{323af}')
 }
 
+pub(super) fn is_numeral(c: char) -> bool {
+    "〇零一二三四五六七八九十百千".contains(c)
+}
+
 /// Whether the text at `range` is a piece of a longer code or number: `SKU-44` in `SKU-44-B`, 三号仓 in 十三号仓.
 pub(super) fn is_fragment(text: &str, range: &Range<usize>) -> bool {
-    let is_numeral = |c: char| "〇零一二三四五六七八九十百千".contains(c);
     let (before, name, mut after) = (&text[..range.start], &text[range.clone()], text[range.end..].chars());
     let code_goes_on = name.ends_with(|c: char| c.is_ascii_digit())
         && matches!(after.next(), Some('-' | '_' | '.'))

@@ -125,8 +125,7 @@ impl View<'_> {
             return Err(Error::Invalid(format!("`{name}` is not a mirror field that can change; write it directly")));
         }
         let value = field.show(&field.parse_all(value, self.directory()).map_err(|error| error.at("value"))?);
-        let state = now.field_state(&now.claims(&now.members(&id), name), field);
-        let current = state.and_then(|state| self.find(&state.fact)).map(Node::id);
+        let current = now.state(&id, name).and_then(|state| self.find(&state.fact)).map(Node::id);
         Ok(MirrorChange { entity: id, field: name.into(), value, current })
     }
 }

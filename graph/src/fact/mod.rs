@@ -23,7 +23,7 @@ use crate::source::Stretch;
 use crate::{Node, NodeId, PrincipalId, Time};
 
 /// How far ahead of ours a writer's clock may be.
-pub(crate) const CLOCK_SKEW: chrono::TimeDelta = chrono::TimeDelta::minutes(5);
+pub(crate) const CLOCK_SKEW: chrono::TimeDelta = chrono::TimeDelta::minutes(1);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -94,7 +94,7 @@ pub struct FieldValue {
     pub by_connector: bool,
 }
 
-/// What a write does to a field's values. Only a many-valued field is added to or removed from.
+/// What a write does to a field's values. Only a many-valued field is added to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Operation {
     Set,

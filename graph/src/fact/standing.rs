@@ -2,9 +2,9 @@
 
 use chrono::{DateTime, Utc};
 
-use super::slot::{Claim, Reach, Settlement, Strength};
+use super::slot::{Claim, Held, Reach, Settlement, Strength};
 use super::{Origin, Status};
-use crate::entities::{Outcome, Outcomes, Vantage};
+use crate::entities::{EntityId, Outcome, Outcomes, Vantage};
 use crate::{Node, NodeId};
 
 /// Enough to act on, and it keeps a slot with thousands of values in dispute linear.
@@ -128,11 +128,16 @@ impl<'v> Vantage<'v> {
     }
 
     /// The claims that a reader has on one field of some entities, in the order in which they are settled.
-    pub(crate) fn claims(self, entities: &[crate::entities::EntityId], field: &str) -> Vec<Claim<'v>> {
+    pub(crate) fn claims(self, entities: &[EntityId], field: &str) -> Vec<Claim<'v>> {
         let mut nodes: Vec<NodeId> = entities.iter().flat_map(|id| self.index().facts(id, field)).copied().collect();
         nodes.sort_unstable();
+        self.claims_among(&nodes)
+    }
+
+    /// As [`Self::claims`], from a field's facts in the order of writing.
+    pub(crate) fn claims_among(self, nodes: &[NodeId]) -> Vec<Claim<'v>> {
         let mut claims: Vec<Claim<'v>> = Vec::with_capacity(nodes.len());
-        for node in nodes.into_iter().filter_map(|node| self.known(node)) {
+        for node in nodes.iter().filter_map(|node| self.known(*node)) {
             let Some((fact, value)) = node.fact().and_then(|fact| Some((fact, fact.field_value()?))) else { continue };
             let Some(strength) = self.strength(node) else { continue };
             let mut time = node.occurred_at().to_utc();
@@ -171,7 +176,7 @@ pub(super) fn outcomes(claims: &[Claim<'_>], many: bool) -> Outcomes {
     for (node, successor) in &settlement.archived {
         outcomes.entry(*node).and_modify(|outcome| outcome.successor = Some(*successor));
     }
-    let chief = |held: &super::slot::Held<'_>| held.chief().map(|claim| claim.node);
+    let chief = |held: &Held<'_>| held.chief().map(|claim| claim.node);
     for held in settlement.held() {
         let rivals: Vec<NodeId> =
             settlement.rivals(held).take(if many { 0 } else { MOST_RIVALS }).filter_map(chief).collect();

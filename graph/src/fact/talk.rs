@@ -105,7 +105,7 @@ impl<'v> Vantage<'v> {
             time: Some(node.occurred_at().to_utc()).filter(|time| *time <= self.as_of)?,
             strength: self.strength(node)?,
             speaker: node.fact()?.speaker,
-            reach: Reach::Anyone,
+            reach: if source.source()?.is_own() { Reach::Own } else { Reach::Anyone },
             operation: Operation::Set,
             values: slice::from_ref(value),
         })

@@ -3,8 +3,6 @@
 use std::sync::Arc;
 
 use chrono::Datelike;
-use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
 use super::{Fact, Origin, Status, Verdict, When};
 use crate::{
@@ -18,19 +16,13 @@ const MOST_SUPERSEDED: usize = 1_000;
 const VERIFIER: &str = "verifier";
 
 /// A fact in the writer's own words.
-#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
+#[derive(Debug, Clone, Default)]
 pub struct NewFact {
     pub text: String,
-    /// What it rests on. Only those who may see all of that see the fact.
-    #[serde(default)]
     pub derived_from: DerivedFrom,
-    /// When it came to hold. The present, if omitted.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schema(value_type = Option<String>, format = DateTime)]
+    /// The present, if `None`.
     pub occurred_at: Option<Time>,
     /// The ids of facts that it replaces, for those who see it.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub supersedes: Vec<String>,
 }
 
@@ -41,7 +33,7 @@ pub struct Writer<'a> {
     /// The key has the scope `ingest`.
     pub is_connector: bool,
     pub run: Option<&'a InRun>,
-    /// The words that make a text a guess, if it is nothing more than one.
+    /// The words that hedge some part of a text.
     pub qualifier: fn(&str) -> Option<String>,
 }
 
@@ -63,9 +55,9 @@ impl Writer<'_> {
     pub(crate) fn support(&self, view: &View<'_>, inputs: &[Input]) -> Support {
         let mut support = Support::default();
         let cited = inputs.iter().filter(|input| input.relation.is_citation());
-        for node in cited.filter_map(|input| view.reach(input.node)) {
+        // A source is cited through its passages.
+        for node in cited.filter_map(|input| view.reach(input.node)).filter(|node| node.kind() != NodeKind::Source) {
             match self.guess(node) {
-                _ if node.kind() == NodeKind::Source => {}
                 None => return Support { is_firm: true, ..Support::default() },
                 Some(qualifier) => {
                     let verdict = node.verdicts(When::default()).next();
@@ -87,7 +79,8 @@ impl Writer<'_> {
         let source = node.source().filter(|source| !source.authoritative);
         // Otherwise an agent could firm up its own words by posting them first.
         let is_unbacked = node.note().is_some() || source.is_some_and(|source| source.author.is_some_and(is_agents));
-        let hedged = (node.kind() != NodeKind::Source).then(|| (self.qualifier)(&node.text())).flatten();
+        let text = node.text();
+        let hedged = (self.qualifier)(&text);
         hedged.map(|qualifier| Some(qualifier.into())).or(is_unbacked.then_some(None))
     }
 }

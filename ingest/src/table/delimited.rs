@@ -1,6 +1,9 @@
 //! CSV and its relatives, with any of the usual separators.
 
+use std::borrow::Cow;
+
 use csv::{ReaderBuilder, StringRecord};
+use stemma_graph::entities::could_be_formula;
 
 use super::grid::{self, SAMPLED_ROWS};
 use super::{Cell, MAX_CELLS, Row, Table, TableError};
@@ -29,7 +32,7 @@ pub(super) fn read(text: &str, name: &str, origin: &str) -> Result<Table, TableE
             return Err(grid::too_large(origin));
         }
         if declared.is_none() || start > 0 {
-            rows.push(Row { number, cells: record.iter().map(|cell| Cell::from_text(unguarded(cell))).collect() });
+            rows.push(Row { number, cells: record.iter().map(|cell| Cell::from_text(&unguarded(cell))).collect() });
         }
         (start, line) = (end, line + line_ends(text, start, end));
     }
@@ -56,13 +59,12 @@ fn line_ends(text: &str, from: usize, to: usize) -> usize {
 }
 
 /// Undoes the two ways in which exports keep a spreadsheet from reading text as a formula or a number.
-fn unguarded(cell: &str) -> &str {
-    match cell.strip_prefix('\'') {
-        Some(rest) if stemma_graph::entities::could_be_formula(rest) => rest,
-        _ => cell
-            .strip_prefix("=\"")
-            .and_then(|rest| rest.strip_suffix('"'))
-            .filter(|code| !code.contains('"'))
-            .unwrap_or(cell),
+fn unguarded(cell: &str) -> Cow<'_, str> {
+    let code = cell.strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"')).filter(|code| !code.contains('"'));
+    if code.is_some() || !cell.contains('\'') {
+        return code.unwrap_or(cell).into();
     }
+    let parts =
+        cell.split(';').map(|part| part.strip_prefix('\'').filter(|rest| could_be_formula(rest)).unwrap_or(part));
+    parts.collect::<Vec<_>>().join(";").into()
 }

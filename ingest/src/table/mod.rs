@@ -29,7 +29,7 @@ pub use self::number::DecimalMark;
 pub use self::proposal::{KnownType, Proposal, Wishes, propose};
 
 /// A table is read whole, since it is imported whole or not at all.
-pub const MAX_FILE_BYTES: u64 = 256 << 20;
+pub const MAX_FILE_BYTES: u64 = 128 << 20;
 /// Bounds what a small but sparse or highly compressed file can make us hold.
 const MAX_CELLS: usize = 20_000_000;
 /// A message lists this many problems and counts the rest.

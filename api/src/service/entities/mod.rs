@@ -1,0 +1,9 @@
+//! Types and entities.
+
+mod definitions;
+mod read;
+mod write;
+
+pub use definitions::{TypeBatch, TypeCatalogue};
+pub use read::{EntityQuery, ListQuery, NeighbourPage, NeighbourQuery, TimelinePage, TimelineQuery};
+pub use write::{EntityBatch, EntityOutcomes};

@@ -1,0 +1,284 @@
+//! Importing a table, tonight as on every night: only what differs from the table's own last word is stored.
+//!
+//! Each import that changes something is one source, in the collection `table:NAME`, and its values cite it. The
+//! source holds no cells, so no later import edits it and history stays.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+use utoipa::ToSchema;
+
+use super::index::stored_value;
+use super::write::Values;
+use super::{EntityId, EntityType};
+use crate::fact::{Fact, FieldValue, Operation, Origin, Status};
+use crate::revocation::Selector;
+use crate::source::MOST_ID_BYTES;
+use crate::{
+    Derived, Draft, Error, Input, NewSource, Node, NodeId, Outcome, PrincipalId, Result, SourceKind, Time, View,
+    check_id,
+};
+
+/// A complete table that lost more than one row in this many is more likely cut short than true.
+const SUSPICIOUS_LOSS: usize = 5;
+/// So few rows may always go, or a small table could never shrink.
+const HARMLESS_LOSS: usize = 10;
+/// Of the content's hash, in a source's id.
+const HASH_DIGITS: usize = 12;
+
+/// The rows of one table, already typed.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewTable {
+    /// Imports under one name are versions of one table. Their sources are in the collection `table:NAME`.
+    pub name: String,
+    #[serde(rename = "type")]
+    pub type_name: String,
+    /// The field that each column fills. Must include the key.
+    pub fields: Vec<String>,
+    /// Values as `POST /v1/entities` takes them. Null ends the value that this table gave before.
+    pub rows: Vec<Vec<Json>>,
+    /// Who may read the table, its history included. Needed the first time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub readers: Option<Vec<String>>,
+    /// Whether its values count as verified. If omitted, as before, and at first false.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub authoritative: Option<bool>,
+    /// When the rows held. The present, if omitted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub occurred_at: Option<Time>,
+    /// These are all of the table's rows, so a row that is missing has ended.
+    #[serde(default)]
+    pub complete: bool,
+    /// Go ahead even if more than a fifth of the rows would end, or new readers would gain the table's history.
+    #[serde(default)]
+    pub force: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct TableOutcome {
+    pub name: String,
+    #[serde(rename = "type")]
+    pub type_name: String,
+    /// With `revoked`, nothing was stored: this very content, or the whole collection, is revoked.
+    pub outcome: Outcome,
+    /// The source that the stored values cite.
+    pub source: Option<String>,
+    pub rows: usize,
+    /// Values that were new or different.
+    pub stored: usize,
+    /// Values that an emptied cell or a missing row ended.
+    pub ended: usize,
+    /// Rows of earlier imports that this one lacks. They end only if it is `complete`.
+    pub missing_rows: usize,
+}
+
+type Write = (EntityId, Arc<str>, Operation, Values);
+
+impl Draft<'_> {
+    /// The caller has decided that `by` may write this type as a connector.
+    pub fn import_table(&mut self, table: &NewTable, by: Option<PrincipalId>) -> Result<TableOutcome> {
+        check_id("name", &table.name, MOST_ID_BYTES / 2)?;
+        let (collection, view) = (format!("table:{}", table.name), View::new(self, None));
+        // Anyone may put a source of their own into any collection, but not under these ids.
+        let is_import =
+            |node: &Node| node.source().is_some_and(|source| source.id.starts_with(&format!("{collection}/")));
+        let selected = self.select(&Selector::Collection(collection.clone())).into_iter();
+        let earlier: Vec<Node> = selected.filter_map(|node| view.node(node)).filter(is_import).collect();
+        let (writes, missing_rows) = differences(&view, table, &earlier)?;
+        let (source, is_repeat) = self.next_source(table, &collection, &earlier)?;
+        let restated = restated(&view, table, &source, &earlier, is_repeat)?;
+        let is_revoked = self.source_node(&source.id).is_some() || self.is_erased(&source.id);
+        let latest = earlier.iter().filter(|node| node.is_live()).map(|node| node.occurred_at()).max();
+        if let Some(latest) = latest.filter(|latest| !writes.is_empty() && *latest >= source.occurred_at) {
+            return Err(Error::Conflict(format!(
+                "`{}` is already imported as of {latest}; this must be later",
+                table.name
+            )));
+        }
+        drop(view);
+
+        let mut outcome = TableOutcome {
+            name: table.name.clone(),
+            type_name: table.type_name.clone(),
+            outcome: if restated.is_empty() { Outcome::Unchanged } else { Outcome::Updated },
+            source: None,
+            rows: table.rows.len(),
+            stored: 0,
+            ended: 0,
+            missing_rows,
+        };
+        for source in &restated {
+            self.put_source(source, Vec::new(), None)?;
+        }
+        if writes.is_empty() {
+            return Ok(outcome);
+        }
+        let written = if is_revoked { None } else { Some(self.put_source(&source, Vec::new(), None)?) };
+        let Some(node) = written.filter(|written| written.outcome != Outcome::Revoked).and_then(|w| w.node) else {
+            return Ok(TableOutcome { outcome: Outcome::Revoked, ..outcome });
+        };
+        outcome.ended = writes.iter().filter(|(_, _, operation, _)| *operation == Operation::Remove).count();
+        outcome.stored = writes.len() - outcome.ended;
+        self.pin_type(&table.type_name)?;
+        self.store_values(writes, node, by)?;
+        let kind = if latest.is_some() { Outcome::Updated } else { Outcome::Created };
+        Ok(TableOutcome { outcome: kind, source: Some(source.id), ..outcome })
+    }
+
+    /// The source for this import, and whether the last import had the same content. Its id comes from the content,
+    /// so that importing a revoked file again meets its revocation: only then is the id one that exists.
+    fn next_source(&self, table: &NewTable, collection: &str, earlier: &[Node<'_>]) -> Result<(NewSource, bool)> {
+        let mut content = std::io::BufWriter::new(blake3::Hasher::new());
+        serde_json::to_writer(&mut content, &(&table.type_name, &table.fields, &table.rows))
+            .map_err(std::io::Error::from)?;
+        let hash = content.into_inner().map_err(std::io::Error::from)?.finalize().to_hex();
+        let stem = format!("{collection}/{}", &hash[..HASH_DIGITS]);
+        let mut ids = (1..).map(|n| if n == 1 { stem.clone() } else { format!("{stem}-{n}") });
+        let id = ids.find(|id| self.source_node(id).is_none_or(|node| self.graph.is_struck(node))).unwrap_or_default();
+
+        let last = earlier.last();
+        let readers = table.readers.clone().or_else(|| Some(self.directory.ids(last?.readers()?)));
+        let readers = readers.ok_or_else(|| Error::Invalid("readers: say who may read the table".into()))?;
+        let text = format!("Table {}: {} rows", table.name, table.rows.len());
+        let source = NewSource {
+            kind: SourceKind::Event,
+            collection: Some(collection.into()),
+            authoritative: table.authoritative.or_else(|| Some(last?.source()?.authoritative)).unwrap_or(false),
+            ..NewSource::new(id, text, readers, table.occurred_at.unwrap_or(self.now().fixed_offset()))
+        };
+        Ok((source, last.is_some_and(|last| last.public_id().starts_with(&stem))))
+    }
+
+    fn store_values(&mut self, writes: Vec<Write>, source: NodeId, by: Option<PrincipalId>) -> Result<()> {
+        let inputs: Vec<Input> = View::new(self, None).node(source).into_iter().flat_map(Node::cited).collect();
+        for (entity, field, operation, values) in writes {
+            let value = FieldValue { entity, field, operation, values, source, replaces: None, by_connector: true };
+            self.add(
+                Derived::Fact(Arc::new(Fact::wordless(Origin::Field(value), Status::Stated, by))),
+                inputs.clone(),
+            )?;
+        }
+        Ok(())
+    }
+}
+
+/// Earlier imports hold the cells that have not changed since, so they take on this one's readers and authority.
+fn restated(
+    view: &View<'_>,
+    table: &NewTable,
+    new: &NewSource,
+    earlier: &[Node<'_>],
+    is_repeat: bool,
+) -> Result<Vec<NewSource>> {
+    let directory = view.directory();
+    let readers = directory.resolve_all(&new.readers).map_err(|error| error.at("readers"))?;
+    let mut restated = Vec::new();
+    for (node, source) in
+        earlier.iter().filter(|node| !node.is_deleted()).filter_map(|node| Some((node, node.source()?)))
+    {
+        let before = node.readers().unwrap_or_default();
+        if before == readers && source.authoritative == new.authoritative {
+            continue;
+        }
+        // Another file of the same name must not open this one's values to its own readers.
+        let had_access = directory.expand(&before);
+        if !(is_repeat || table.force || directory.expand(&readers).iter().all(|party| had_access.contains(party))) {
+            return Err(Error::Conflict(format!(
+                "the table `{}` is for {}, and its new readers would see all its earlier values; force that, or import this under another name",
+                table.name,
+                directory.ids(before).join(", "),
+            )));
+        }
+        let (id, text) = (source.id.to_string(), source.text.to_string());
+        restated.push(NewSource { id, text, occurred_at: source.occurred_at, ..new.clone() });
+    }
+    Ok(restated)
+}
+
+/// What must be written for the table to say what its rows say, and how many of its earlier rows are missing.
+fn differences(view: &View<'_>, table: &NewTable, earlier: &[Node<'_>]) -> Result<(Vec<Write>, usize)> {
+    let definition = view.known_type(&table.type_name)?;
+    let stored =
+        view.snapshot.entities.table(&table.type_name).ok_or_else(|| Error::not_found("type", &table.type_name))?;
+    let imports: HashSet<NodeId> = earlier.iter().filter(|node| node.is_live()).map(|node| node.id()).collect();
+    let last_word = |row: Option<usize>, field: &str| {
+        let facts = stored.fields.get(field)?.get(row?).facts().iter().rev();
+        let mut values = facts
+            .filter(|node| view.node(**node).is_some_and(Node::is_live))
+            .filter_map(|node| stored_value(&view.snapshot.graph, *node));
+        values
+            .find(|value| imports.contains(&value.source))
+            .filter(|value| value.operation == Operation::Set)
+            .map(|value| &value.values)
+    };
+    let names: Vec<Arc<str>> = table.fields.iter().map(|name| name.as_str().into()).collect();
+    let (mut writes, mut present) = (Vec::new(), HashSet::default());
+    for (at, parsed) in rows(view, definition, table)?.enumerate() {
+        let (id, cells) = parsed.map_err(|error| error.at(format!("rows[{at}]")))?;
+        let row = stored.row(&id);
+        for (name, values) in names.iter().zip(cells) {
+            match last_word(row, name) {
+                Some(before) if *before == values => {}
+                // Removing, where clearing would also end what someone else has written since.
+                Some(before) if values.is_empty() => {
+                    writes.push((id.clone(), name.clone(), Operation::Remove, before.clone()))
+                }
+                None if values.is_empty() => {}
+                _ => writes.push((id.clone(), name.clone(), Operation::Set, values)),
+            }
+        }
+        if let Some(id) = present.replace(id) {
+            return Err(Error::Invalid(format!("rows[{at}]: an earlier row is `{id}` too")));
+        }
+    }
+    let (mut missing, mut kept) = (0, 0);
+    for (row, id) in stored.ids.iter().enumerate().filter(|_| !imports.is_empty()) {
+        let mut held = stored.fields.keys().filter_map(|name| Some((name, last_word(Some(row), name)?))).peekable();
+        match held.peek() {
+            None => {}
+            Some(_) if present.contains(id) => kept += 1,
+            Some(_) => {
+                missing += 1;
+                let ended = held.map(|(name, before)| (id.clone(), name.clone(), Operation::Remove, before.clone()));
+                writes.extend(ended.take_while(|_| table.complete));
+            }
+        }
+    }
+    if table.complete && !table.force && missing > HARMLESS_LOSS && missing * SUSPICIOUS_LOSS > missing + kept {
+        let (name, all) = (&table.name, missing + kept);
+        return Err(Error::Conflict(format!(
+            "this would end {missing} of the {all} rows of `{name}`; if that is right, force it"
+        )));
+    }
+    Ok((writes, missing))
+}
+
+/// Each row's entity and values.
+fn rows<'a>(
+    view: &'a View<'_>,
+    definition: &'a EntityType,
+    table: &'a NewTable,
+) -> Result<impl Iterator<Item = Result<(EntityId, Vec<Values>)>>> {
+    let mut seen = HashSet::default();
+    let field = |name: &'a String| match definition.field(name) {
+        Ok(_) if !seen.insert(name) => Err(Error::Invalid(format!("fields: `{name}` is named twice"))),
+        field => Ok((name, field.map_err(|cause| Error::Invalid(cause).at("fields"))?)),
+    };
+    let fields: Vec<_> = table.fields.iter().map(field).collect::<Result<_>>()?;
+    Ok(table.rows.iter().map(move |row| {
+        if row.len() != fields.len() {
+            return Err(Error::Invalid(format!("{} values for {} fields", row.len(), fields.len())));
+        }
+        let cells = fields
+            .iter()
+            .zip(row)
+            .map(|((name, field), json)| field.parse_all(json, view.directory()).map_err(|e| e.at(name)));
+        let cells: Vec<Values> = cells.collect::<Result<_>>()?;
+        let key = |part: &str| cells.get(table.fields.iter().position(|name| name == part)?)?.first();
+        Ok((definition.id(&table.type_name, key)?, cells))
+    }))
+}
