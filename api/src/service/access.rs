@@ -121,6 +121,9 @@ pub struct Admitted {
 impl Service {
     /// Resolves the reader and the run of a read or write of content. Scopes are the caller's to check.
     pub(super) fn admit(&self, snapshot: &Snapshot, call: &Call, operation: Operation) -> Result<Admitted> {
+        if !operation.writes {
+            self.consolidation.give_way();
+        }
         let reader = call.reader(snapshot)?;
         match named_run(snapshot, call)? {
             Some(run) => self.join_run(snapshot, call, operation, run, reader),

@@ -56,11 +56,11 @@ const APPEND: &str = "
 const ADD_RECEIPTS: &str = "
     WITH counted AS (
         UPDATE stemma_store
-        SET last_receipt = greatest(last_receipt + cardinality($1::bigint[]), (SELECT max(n) FROM unnest($1) AS n))
-        RETURNING last_receipt - cardinality($1) AS before),
+        SET last_receipt = greatest(last_receipt + cardinality($1::bigint[]), (SELECT max(n) FROM unnest($1::bigint[]) AS n))
+        RETURNING last_receipt - cardinality($1::bigint[]) AS before),
     numbered AS (
         SELECT coalesce(given, before + place) AS number, run, body, place
-        FROM unnest($1, $2::text[], $3::bytea[]) WITH ORDINALITY AS new (given, run, body, place), counted),
+        FROM unnest($1::bigint[], $2::text[], $3::bytea[]) WITH ORDINALITY AS new (given, run, body, place), counted),
     stored AS (INSERT INTO stemma_receipts SELECT number, run, body FROM numbered),
     indexed AS (
         INSERT INTO stemma_shown SELECT node, number
