@@ -35,6 +35,20 @@ pub struct Actor {
     /// Whether a run engine vouches for the event.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub engine: bool,
+    /// The person whose own key named an agent. Anyone can do that, so the agent's rights count only as far as theirs do.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub via: Option<Party>,
+}
+
+impl Actor {
+    /// The actor, and the person behind it if there is one.
+    pub fn parties(&self) -> impl Iterator<Item = &Party> + Clone {
+        [&self.id].into_iter().chain(&self.via)
+    }
+
+    pub fn is(&self, who: &Party) -> bool {
+        self.parties().any(|party| party == who)
+    }
 }
 
 /// The people and agents to whom a run is open.
@@ -60,6 +74,14 @@ impl Audience {
             if *name == self.owner { Some(Authority::Owner) } else { rank }
         };
         names.iter().filter_map(rank).max()
+    }
+
+    /// Whether `actor` may do the run's work: it is a steerer, or the run's agent.
+    pub fn lets_work(&self, actor: &Actor, directory: &Directory) -> bool {
+        actor.parties().all(|party| match party.is_person() {
+            true => self.authority(party, directory) >= Some(Authority::Contributor),
+            false => self.agent.as_ref() == Some(party),
+        })
     }
 
     /// The reader list of what is written in the run.

@@ -37,7 +37,7 @@ pub struct Version {
 impl Version {
     /// Whether `who` made this version or asked for its review, and so cannot approve it.
     pub(crate) fn is_by(&self, who: &Party) -> bool {
-        self.requests.iter().chain([&self.created]).any(|entry| entry.actor.id == *who)
+        self.requests.iter().chain([&self.created]).any(|entry| entry.actor.is(who))
     }
 }
 

@@ -131,9 +131,9 @@ impl Rulebook<'_> {
         snapshot.records().get(&self.key(VERSIONS, &[name, hash]))
     }
 
-    /// Every version of one instruction, or of all of them.
-    pub fn versions(self, snapshot: &Snapshot, name: Option<&str>) -> Result<Vec<Proposed>> {
-        versions_under(snapshot, &self.key(VERSIONS, name.as_slice()))
+    /// Every version of the agent's instructions, oldest first.
+    pub fn versions(self, snapshot: &Snapshot) -> Result<Vec<Proposed>> {
+        versions_under(snapshot, &self.key(VERSIONS, &[]))
     }
 
     /// Every version of every agent's instructions.

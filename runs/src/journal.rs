@@ -8,12 +8,13 @@ use chrono::{DateTime, Utc};
 use lru::LruCache;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use stemma_graph::{Draft, Error, Result, Snapshot};
+use stemma_graph::{Directory, Draft, Error, InRun, Input, Relation, Result, Snapshot};
 use utoipa::ToSchema;
 
 use crate::{Audience, Entry, Name, Origin, Run, RunStatus};
 
 const SUMMARIES: &str = "run/summary/";
+const AUDIENCES: &str = "run/audience/";
 const CACHED_RUNS: NonZeroUsize = NonZeroUsize::new(4_096).unwrap();
 /// A read may hold a snapshot from just before a write that has already advanced the cache.
 const STATES_PER_RUN: usize = 8;
@@ -33,14 +34,32 @@ pub struct RunSummary {
 }
 
 impl Run {
+    /// The run as the graph needs it for a write.
+    pub fn in_run(&self, directory: &Directory) -> Result<InRun> {
+        Ok(InRun {
+            id: self.id.to_string(),
+            audience: directory.resolve_all(&Vec::from_iter(self.audience.readers()))?,
+        })
+    }
+
+    /// The input that keeps the run's notes for its audience. It follows the audience, so a reviewer who joins later
+    /// sees the patch, and someone who leaves stops seeing it.
+    pub fn confinement(&self, snapshot: &Snapshot) -> Result<Input> {
+        let node = snapshot.records().get(&format!("{AUDIENCES}{}", self.id))?;
+        node.map(|node| Relation::Saw.of(node)).ok_or_else(|| unopened(snapshot.revision()))
+    }
+
+    pub fn created_at(&self) -> DateTime<Utc> {
+        self.entries.front().map(|entry| entry.at).unwrap_or_default()
+    }
+
     pub fn summary(&self) -> RunSummary {
-        let time = |place| self.entries.get(place).map(|entry: &Arc<Entry>| entry.at);
         RunSummary {
             id: self.id.clone(),
             goal: self.contract.goal.clone(),
             status: self.status,
-            created_at: time(0).unwrap_or_default(),
-            ended_at: self.ending.and_then(time),
+            created_at: self.created_at(),
+            ended_at: self.ending.and_then(|place| self.entries.get(place)).map(|entry| entry.at),
             audience: Audience::clone(&self.audience),
             origin: self.origin.clone(),
         }
@@ -108,6 +127,8 @@ impl Journal {
         draft.put_record(&event_key(&id, 0), &entry)?;
         let revision = draft.revision();
         let run = Run::open(id, Arc::new(Entry { revision, ..entry })).ok_or_else(|| unopened(revision))?;
+        let confinement = draft.audience(&run.in_run(draft.directory())?)?;
+        draft.put_record(&format!("{AUDIENCES}{}", run.id), &confinement.node)?;
         Self::summarize(draft, &run)?;
         Ok(run)
     }
@@ -115,7 +136,11 @@ impl Journal {
     /// Stores an event, and advances `run` by it.
     pub fn append(draft: &mut Draft<'_>, run: &mut Run, entry: Entry) -> Result<()> {
         draft.put_record(&event_key(&run.id, run.entries.len()), &entry)?;
+        let audience = run.audience.clone();
         run.apply(Arc::new(Entry { revision: draft.revision(), ..entry }));
+        if !Arc::ptr_eq(&audience, &run.audience) {
+            draft.set_audience(run.confinement(draft)?.node, &run.in_run(draft.directory())?)?;
+        }
         Self::summarize(draft, run)
     }
 

@@ -180,7 +180,9 @@ impl<'a> Outlook<'a> {
         let mut holders = BTreeMap::<Name, Vec<Party>>::new();
         for decision in &mut decisions {
             let version = decision.artifact.as_ref().and_then(|hash| run.version(hash));
-            let is_own = |who: &Party| *who == decision.request.actor || version.is_some_and(|v| v.is_by(who));
+            let request = run.entry(&decision.request.event_id);
+            let is_own =
+                |who: &Party| request.is_some_and(|r| r.actor.is(who)) || version.is_some_and(|v| v.is_by(who));
             let mut deciders = BTreeSet::new();
             for role in &decision.needs {
                 let holders = holders.entry(role.clone()).or_insert_with(|| {
@@ -205,7 +207,7 @@ impl<'a> Outlook<'a> {
             }
             let contract = &replay.as_ref().filter(|run| run.contract.version > before.max(version))?.contract;
             let approved = matches!(entry.event, Event::ApprovalGranted(_));
-            let request = run.subject(&entry.event).ok().flatten().filter(|_| approved);
+            let request = run.subject(&entry.event).and_then(|(_, request)| request).filter(|_| approved);
             Some(ContractVersion {
                 event_id: entry.id.clone(),
                 at: entry.at,

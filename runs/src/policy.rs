@@ -5,7 +5,7 @@ use stemma_graph::Directory;
 use crate::security::restricts;
 use crate::{
     Action, Actor, Amendment, Amounts, Approval, Artifact, ArtifactStatus, Authority, Decision, Event, Finding, Meter,
-    Name, Rule, Ruling, Run, RunStatus, SecurityPolicy, Version,
+    Name, Party, Rule, Ruling, Run, RunStatus, SecurityPolicy, Version,
 };
 
 /// All that the policy looks at.
@@ -126,7 +126,9 @@ impl Case<'_> {
     }
 
     fn is_run_agent(&self) -> bool {
-        self.run.audience.agent.as_ref() == Some(&self.actor.id)
+        let audience = &self.run.audience;
+        let owns = |person| audience.authority(person, self.situation.directory) == Some(Authority::Owner);
+        audience.agent.as_ref() == Some(&self.actor.id) && self.actor.via.iter().all(owns)
     }
 
     fn steers(&self) -> Check {
@@ -140,7 +142,9 @@ impl Case<'_> {
     }
 
     fn works(&self) -> Check {
-        if self.actor.id.is_person() { self.steers() } else { require(self.is_run_agent(), Rule::NeedsRunAgent) }
+        let by_person = self.actor.parties().any(Party::is_person);
+        let otherwise = if by_person { Rule::NeedsContributor } else { Rule::NeedsRunAgent };
+        require(self.run.audience.lets_work(self.actor, self.situation.directory), otherwise)
     }
 
     fn amends(&self, event: &Event) -> Check {
@@ -174,8 +178,8 @@ impl Case<'_> {
         self.works()?;
         require(!listed(&self.security.forbidden_actions, action), Rule::SecurityPolicy)?;
         if listed(&self.security.write_actions, action) || listed(&contract.write_actions, action) {
-            let granted = self.actor.id.is_among(&contract.execute_write, self.situation.directory);
-            require(granted, Rule::NeedsExecuteWrite)?;
+            let granted = |party: &Party| party.is_among(&contract.execute_write, self.situation.directory);
+            require(self.actor.parties().all(granted), Rule::NeedsExecuteWrite)?;
         }
         if let Some(hash) = &request.artifact {
             let status = self.run.current_version(hash).map(|version| self.situation.status(version));
@@ -207,7 +211,7 @@ impl Case<'_> {
             return require(!(grants && version.is_by(&self.actor.id)), Rule::OwnRequest);
         }
         let request = approval.decision.as_deref().and_then(|id| self.run.pending_request(id)).ok_or(Rule::NotOpen)?;
-        let own = request.actor.id == self.actor.id;
+        let own = request.actor.is(&self.actor.id);
         if !grants {
             return if own { Ok(()) } else { self.owns() };
         }

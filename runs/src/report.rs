@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use chrono::{DateTime, Utc};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use stemma_graph::NodeId;
 use utoipa::ToSchema;
 
@@ -43,7 +43,7 @@ pub struct BudgetLine {
     pub limit: Option<Amount>,
 }
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[schema(as = RunEventReport)]
 pub struct EventReport {
     pub event_id: String,

@@ -11,8 +11,8 @@ use stemma_graph::NodeId;
 use utoipa::ToSchema;
 
 use crate::{
-    Actor, Amendment, Amounts, Approval, Audience, Authority, Contract, Decision, Event, Handover, Name, Origin, Rule,
-    Ruling, Version,
+    Actor, Amendment, Amounts, Approval, Audience, Authority, Contract, Decision, Event, Handover, Name, Origin, Party,
+    Rule, Ruling, Version,
 };
 
 /// An event as the ledger keeps it: judged, and without its words.
@@ -32,6 +32,25 @@ pub struct Entry {
     /// The words of the event that it refers to. Whoever cannot see those does not see this event either.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub about: Option<NodeId>,
+}
+
+impl Entry {
+    /// The ids of the events that the store itself writes begin with this, and no caller's may.
+    pub const OWN_IDS: &str = "stemma:";
+
+    /// An event that the store itself writes, and that no policy judges.
+    pub fn of_store(id: &str, at: DateTime<Utc>, by: &Party, event: Event) -> Self {
+        Self {
+            id: [Self::OWN_IDS, id].concat(),
+            at,
+            revision: 0,
+            actor: Actor { id: by.clone(), engine: false, via: None },
+            event,
+            ruling: Ruling::new(Rule::Permitted, Authority::Owner),
+            words: None,
+            about: None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

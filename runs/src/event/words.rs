@@ -31,6 +31,18 @@ impl Event {
         }
     }
 
+    /// What lineage calls the note that holds this event's words.
+    pub fn note_kind(&self) -> &'static str {
+        match self {
+            Self::StepStarted(_) => "step",
+            Self::ActionRequested(_) | Self::FieldChangeRequested(_) => "request",
+            Self::HypothesisRaised(_) => "hypothesis",
+            Self::ArtifactCreated(_) => "artifact",
+            Self::ConsultationRequested(_) => "consultation",
+            _ => "remark",
+        }
+    }
+
     /// Takes out whatever may repeat a source, and leaves what the projection needs.
     pub fn take_words(&mut self) -> Option<Words> {
         if let Some(text) = self.text_mut() {

@@ -52,15 +52,16 @@ impl<'a> Stage<'a> {
         let security = parse(json!({
             "constraints": ["no-secrets"], "forbidden_actions": ["drop"], "write_actions": ["merge"],
             "gates": {"migration": ["backend", "dba"]}, "budgets": {"credits": 100}}));
-        let owner = Actor { id: "user:owner".into(), engine: false };
+        let owner = Actor { id: "user:owner".into(), engine: false, via: None };
         let created = entry("0".into(), owner, opening, Ruling::new(Rule::Permitted, Authority::Owner));
         Self { run: Run::open("run".parse().unwrap(), created).unwrap(), security, directory }
     }
 
-    /// Events get the ids 1, 2, … An actor that ends in `!` is named by a run engine.
+    /// Events get the ids 1, 2, … An actor that ends in `!` is named by a run engine, and `agent/user` by a user's key.
     fn play(&mut self, actor: &str, kind: &str, payload: Value) -> Rule {
         let event: Event = parse(json!({"type": kind, "payload": payload}));
-        let reporter = Actor { id: actor.trim_end_matches('!').into(), engine: actor.ends_with('!') };
+        let (actor, via) = actor.split_once('/').map_or((actor, None), |(agent, person)| (agent, Some(person.into())));
+        let reporter = Actor { id: actor.trim_end_matches('!').into(), engine: actor.ends_with('!'), via };
         let actor = self.run.actor_of(reporter, &event);
         let situation = Situation { run: &self.run, security: &self.security, directory: self.directory };
         let ruling = judge(situation, &actor, &event, None);

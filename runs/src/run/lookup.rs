@@ -58,10 +58,10 @@ impl Run {
         .unwrap_or(reporter)
     }
 
-    /// The earlier event that `event` refers to. `Err` holds the name that matches nothing.
-    pub fn subject<'e>(&self, event: &'e Event) -> Result<Option<&Arc<Entry>>, &'e str> {
-        let by_id = |id: &'e String| self.entry(id).ok_or(id.as_str());
-        let by_hash = |hash: &'e Name| self.version(hash).map(|version| &version.created).ok_or(hash.as_str());
+    /// The name by which `event` refers to an earlier one, and that event if there is one.
+    pub fn subject<'e>(&self, event: &'e Event) -> Option<(&'e str, Option<&Arc<Entry>>)> {
+        let by_id = |id: &'e String| (id.as_str(), self.entry(id));
+        let by_hash = |hash: &'e Name| (hash.as_str(), self.version(hash).map(|version| &version.created));
         match event {
             Event::ApprovalGranted(Approval { decision, artifact, .. })
             | Event::ApprovalRefused(Approval { decision, artifact, .. }) => {
@@ -71,11 +71,8 @@ impl Run {
             Event::ActionRequested(action) => action.artifact.as_ref().map(by_hash),
             Event::HypothesisSettled(settlement) => Some(by_id(&settlement.hypothesis)),
             Event::ChangeProposed(proposal) => Some(by_id(&proposal.message)),
-            Event::UpstreamConfirmed(receipt) => Some(by_id(&receipt.decision)),
-            Event::ConsultationAnswered(answer) => Some(by_id(&answer.consultation)),
             _ => None,
         }
-        .transpose()
     }
 
     /// Whether an event is safe to keep whole: an action with no arguments, in names that a person chose.
@@ -85,6 +82,11 @@ impl Run {
         let known = [allowed_actions, forbidden_actions, write_actions].iter().any(|l| l.contains(&request.action))
             && request.scope.iter().all(|scope| scopes.contains(scope));
         request.arguments.is_null() && (known || actor.id.is_person())
+    }
+
+    /// How many events are held for an owner.
+    pub fn held_count(&self) -> usize {
+        self.pending.len()
     }
 
     pub fn pending_request(&self, id: &str) -> Option<&Arc<Entry>> {

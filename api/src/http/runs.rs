@@ -1,7 +1,0 @@
-//! Runs.
-
-use super::Routes;
-
-pub fn routes() -> Routes {
-    Routes::new()
-}
