@@ -1,7 +1,0 @@
-//! OIDC tokens and SCIM.
-
-use super::Routes;
-
-pub fn routes() -> Routes {
-    Routes::new()
-}

@@ -1,1 +1,0 @@
-//! OIDC tokens and SCIM.
