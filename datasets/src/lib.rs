@@ -1,1 +1,3 @@
 //! The sample organization, the scale generator, benchmarks and evaluation.
+
+pub mod demo;

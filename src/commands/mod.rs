@@ -11,6 +11,7 @@ mod backup;
 mod changes;
 mod console;
 mod consolidation;
+mod demo;
 mod directory;
 mod entities;
 mod erasure;
@@ -48,6 +49,7 @@ macro_rules! groups {
 
 // In the order of the help text.
 groups! {
+    Demo: demo,
     Serve: serve,
     Console: console,
     Imports: imports,

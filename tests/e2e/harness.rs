@@ -22,7 +22,16 @@ pub fn command(data: &Path) -> Command {
         command.env_remove(name);
     }
     command.env("STEMMA_DATA", data).env("STEMMA_EMBEDDINGS", "off");
+    command.envs(std::fs::read_to_string(data.with_extension("url")).map(|url| ("STEMMA_DATABASE", url)));
     command
+}
+
+/// The URL of a new schema on the PostgreSQL server that `STEMMA_TEST_DATABASE` names, if it is set.
+pub fn new_database() -> Option<String> {
+    let (server, schema) = (std::env::var("STEMMA_TEST_DATABASE").ok()?, format!("test{}", rand::random::<u64>()));
+    let mut client = postgres::Client::connect(&server, postgres::NoTls).unwrap();
+    client.batch_execute(&format!("CREATE SCHEMA {schema}")).unwrap();
+    Some(format!("{server}?options=-csearch_path%3D{schema}"))
 }
 
 /// Runs a command that must succeed, and returns what it printed.
@@ -39,6 +48,11 @@ pub fn cli_error(data: &Path, arguments: &[&str]) -> String {
     let output = command(data).args(arguments).output().unwrap();
     assert!(!output.status.success(), "stemma {arguments:?} succeeded");
     String::from_utf8(output.stderr).unwrap()
+}
+
+/// `usual`, or `thorough` where `STEMMA_TEST_THOROUGH` is set.
+pub fn rounds(usual: u64, thorough: u64) -> u64 {
+    if std::env::var_os("STEMMA_TEST_THOROUGH").is_some() { thorough } else { usual }
 }
 
 /// An id as a segment of a path or a value in a query.
@@ -185,7 +199,17 @@ impl Server {
         Self::with_environment(&[])
     }
 
+    /// On PostgreSQL if the tests are given one, and else on SQLite.
     pub fn with_environment(environment: &[(&str, &str)]) -> Self {
+        Self::on(new_database().as_deref(), environment)
+    }
+
+    /// For a test that is about the ledger's file.
+    pub fn on_sqlite() -> Self {
+        Self::on(None, &[])
+    }
+
+    pub fn on(database: Option<&str>, environment: &[(&str, &str)]) -> Self {
         let agent = stemma_api::web_client().proxy(None).max_redirects(0).build().new_agent();
         let mut server = Self {
             api: Api { url: String::new(), key: ROOT_KEY.into(), agent },
@@ -193,6 +217,9 @@ impl Server {
             environment: environment.iter().map(|&(name, value)| (name.into(), value.into())).collect(),
             home: TempDir::new().unwrap(),
         };
+        if let Some(url) = database {
+            std::fs::write(server.data().with_extension("url"), url).unwrap();
+        }
         server.start();
         server
     }
@@ -262,9 +289,17 @@ impl Server {
 
     /// Asks it to stop, and checks that it does so cleanly.
     pub fn stop(&mut self) {
-        let mut process = self.process.take().unwrap();
-        let signalled = Command::new("sh").args(["-c", &format!("kill -TERM {}", process.id())]).status().unwrap();
-        assert!(signalled.success() && process.wait().unwrap().success(), "{}", self.log());
+        self.signal("TERM");
+        assert!(self.process.take().unwrap().wait().unwrap().success(), "{}", self.log());
+    }
+
+    pub fn process_id(&self) -> u32 {
+        self.process.as_ref().unwrap().id()
+    }
+
+    pub fn signal(&self, name: &str) {
+        let line = format!("kill -{name} {}", self.process_id());
+        assert!(Command::new("sh").args(["-c", &line]).status().unwrap().success());
     }
 }
 
