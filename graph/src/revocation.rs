@@ -49,7 +49,7 @@ fn traits(source: &Source) -> impl Iterator<Item = Trait> {
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Revocations {
-    in_force: imbl::OrdMap<u64, Revocation>,
+    pub in_force: imbl::OrdMap<u64, Revocation>,
     watching: imbl::HashMap<Trait, Vec<u64>>,
     made: u64,
 }

@@ -70,7 +70,7 @@ impl<'s> View<'s> {
 
     /// The node, if this view lists it.
     pub fn node(&self, id: NodeId) -> Option<Node<'_>> {
-        self.reach(id).filter(|node| self.reader.is_none() || !node.is_retired())
+        self.reach(id).filter(|node| node.is_listed())
     }
 
     /// As [`Self::node`], but also a retired one: for following something that names it.
@@ -206,8 +206,13 @@ impl<'v> Node<'v> {
 
     /// The nodes that the view lists and that have this one as an input, newest first.
     pub fn dependents(self) -> impl Iterator<Item = (Node<'v>, Relation)> {
+        self.all_dependents().filter(|(node, _)| node.is_listed())
+    }
+
+    /// As [`Self::dependents`], with retired nodes too: for looking through them to what still cites them.
+    pub fn all_dependents(self) -> impl Iterator<Item = (Node<'v>, Relation)> {
         let dependents = self.view.snapshot.graph.dependents(self.id);
-        dependents.filter_map(move |(id, relation)| Some((self.view.node(id)?, relation)))
+        dependents.filter_map(move |(id, relation)| Some((self.view.reach(id)?, relation)))
     }
 
     /// The node of a passage's source, or a source's own.
@@ -298,6 +303,10 @@ impl<'v> Node<'v> {
             _ => self.source().map(|source| source.occurred_at),
         };
         own.unwrap_or_else(|| self.known_at().fixed_offset())
+    }
+
+    fn is_listed(self) -> bool {
+        self.view.reader.is_none() || !self.is_retired()
     }
 
     fn body(self) -> &'v Body {

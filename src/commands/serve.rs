@@ -146,7 +146,7 @@ impl Server {
 }
 
 #[cfg(unix)]
-async fn stop_signal() -> std::io::Result<()> {
+pub async fn stop_signal() -> std::io::Result<()> {
     let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
     tokio::select! {
         interrupted = tokio::signal::ctrl_c() => interrupted,
@@ -155,7 +155,7 @@ async fn stop_signal() -> std::io::Result<()> {
 }
 
 #[cfg(not(unix))]
-use tokio::signal::ctrl_c as stop_signal;
+pub use tokio::signal::ctrl_c as stop_signal;
 
 /// Writes a file that only its owner can read, whole or not at all.
 fn write_private(path: &Path, content: &[u8]) -> Result<()> {

@@ -48,6 +48,7 @@ impl Service {
         Error::check_limit("principals", batch.principals.len(), MOST_IN_BATCH, "entries")?;
         self.store.write(|draft| {
             let ids = draft.put_principals(&batch.principals)?;
+            stemma_runs::App::end_orphans(draft)?;
             Ok(PrincipalBatch { principals: ids.into_iter().map(|id| draft.directory().describe(id)).collect() })
         })
     }

@@ -1,7 +1,7 @@
 //! Sources: messages, documents and events, each with explicit readers and cut into passages.
 
 mod history;
-mod passage;
+pub(crate) mod passage;
 mod write;
 
 use std::sync::Arc;

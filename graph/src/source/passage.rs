@@ -38,7 +38,7 @@ pub struct Span {
 
 /// The words and the heading of each passage. In a document, Markdown `#` lines are headings; one with nothing under
 /// it is a passage itself, so that every word can be found.
-pub(super) fn cut(text: &str, kind: SourceKind) -> Vec<(Stretch, Stretch)> {
+pub(crate) fn cut(text: &str, kind: SourceKind) -> Vec<(Stretch, Stretch)> {
     let mut cutter = Cutter { text, passages: Vec::new(), paragraph: None, heading: Stretch::default(), bare: false };
     let mut fenced = false;
     for line in text.lines().map(str::trim) {
