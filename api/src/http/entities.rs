@@ -9,8 +9,8 @@ use super::request::{Answer, Asking, Body, Id, Plain};
 use super::{Problem, Routes};
 use crate::Who;
 use crate::service::entities::{
-    EntityBatch, EntityOutcomes, EntityQuery, ListQuery, NeighbourPage, NeighbourQuery, TimelinePage, TimelineQuery,
-    TypeBatch, TypeCatalogue,
+    DiffQuery, EntityBatch, EntityDiff, EntityOutcomes, EntityQuery, ListQuery, NeighbourPage, NeighbourQuery,
+    TimelinePage, TimelineQuery, TypeBatch, TypeCatalogue,
 };
 
 pub fn routes() -> Routes {
@@ -20,6 +20,7 @@ pub fn routes() -> Routes {
         .routes(routes!(write_entities, list_entities))
         .routes(routes!(get_entity))
         .routes(routes!(get_timeline))
+        .routes(routes!(diff_entity))
         .routes(routes!(list_neighbours))
         .routes(routes!(merge_entities))
 }
@@ -86,6 +87,13 @@ async fn get_entity(request: Asking<EntityQuery>, Id(id): Id) -> Answer<Entity> 
     responses((status = 200, description = "One page", body = TimelinePage)))]
 async fn get_timeline(request: Asking<TimelineQuery>, Id(id): Id) -> Answer<TimelinePage> {
     request.answer(move |service, call, query| service.timeline(call, &id, &query)).await
+}
+
+/// Compare what was believed of an entity at two times
+#[utoipa::path(get, path = "/v1/entities/{id}/diff", tag = "entities", params(("id" = String, Path), Who, DiffQuery),
+    responses((status = 200, description = "What differs, each side with its sources", body = EntityDiff)))]
+async fn diff_entity(request: Asking<DiffQuery>, Id(id): Id) -> Answer<EntityDiff> {
+    request.answer(move |service, call, query| service.entity_diff(call, &id, query)).await
 }
 
 /// List the entities that an entity links to, and those that link to it

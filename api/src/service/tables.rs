@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
-use stemma_graph::entities::{EntityType, Field, NewTable, TableOutcome, Value, could_be_formula};
-use stemma_graph::{Draft, Error, Result, Scope};
+use stemma_graph::entities::{EntityType, Field, NewTable, Selection, TableOutcome, Value, could_be_formula};
+use stemma_graph::fact::When;
+use stemma_graph::{Draft, Error, Result, Scope, View};
 use utoipa::ToSchema;
 
 use super::entities::{ListQuery, TypeBatch};
@@ -74,19 +75,8 @@ impl Service {
         if query.cursor.is_some() || query.limit.is_some() {
             return Err(Error::Invalid("an export is not paged, so it takes no `cursor` or `limit`".into()));
         }
-        self.read(call, "export_entities", |view| {
-            let ((selection, when), definition) = (query.selection(), view.known_type(&query.type_name)?);
-            let columns = definition.columns();
-            let fields: Vec<&Field> = columns.iter().filter_map(|name| definition.fields.get(*name)).collect();
-            let failed = |error: csv::Error| Error::Storage(error.to_string());
-            let mut csv =
-                csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(Vec::from(BYTE_ORDER_MARK));
-            csv.write_record(&columns).map_err(failed)?;
-            view.at(when).each_row(selection, |row| {
-                csv.write_record(fields.iter().zip(row).map(|(field, values)| cell(field, values))).map_err(failed)
-            })?;
-            csv.into_inner().map_err(|error| error.into_error().into())
-        })
+        let (selection, when) = query.selection();
+        self.read(call, "export_entities", |view| to_csv(view, selection, when))
     }
 
     fn import_table(&self, draft: &mut Draft, caller: &Caller, table: &NewTable) -> Result<TableOutcome> {
@@ -98,6 +88,19 @@ impl Service {
         drop(view);
         draft.import_table(table, caller.principal)
     }
+}
+
+pub(super) fn to_csv(view: &View, selection: Selection, when: When) -> Result<Vec<u8>> {
+    let definition = view.known_type(selection.type_name)?;
+    let columns = definition.columns();
+    let fields: Vec<&Field> = columns.iter().filter_map(|name| definition.fields.get(*name)).collect();
+    let failed = |error: csv::Error| Error::Storage(error.to_string());
+    let mut csv = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(Vec::from(BYTE_ORDER_MARK));
+    csv.write_record(&columns).map_err(failed)?;
+    view.at(when).each_row(selection, |row| {
+        csv.write_record(fields.iter().zip(row).map(|(field, values)| cell(field, values))).map_err(failed)
+    })?;
+    csv.into_inner().map_err(|error| error.into_error().into())
 }
 
 /// A list is written as JSON, and a link as its target's key, which is how an import reads them.

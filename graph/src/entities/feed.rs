@@ -4,7 +4,7 @@
 //! event. For older facts that were hidden or revealed, a follower compares its last view with the new one; a cursor
 //! carries a digest of what was visible, and so can at least tell that something was.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
@@ -244,22 +244,31 @@ fn differences(
     subjects: impl IntoIterator<Item = Subject>,
     wanted: Wanted<'_>,
 ) -> Vec<FeedEvent> {
-    let (mut events, mut fields) = (Vec::new(), BTreeSet::<(EntityId, Arc<str>)>::new());
+    let (mut moved, mut fields) = (BTreeMap::new(), BTreeSet::<(EntityId, Arc<str>)>::new());
     for (entity, field) in subjects {
-        let (was, is) = (before.canonical(&entity), after.canonical(&entity));
-        if !(wanted(&entity) || wanted(&was)) {
+        if let Some(field) = field {
+            fields.insert((after.canonical(&entity), field));
             continue;
-        } else if let Some(field) = field {
-            fields.insert((is, field));
-        } else if was != is {
-            let names = after.view.entity_type(entity.type_name()).into_iter().flat_map(|t| t.fields.keys());
-            fields.extend(names.flat_map(|name| [&was, &is].map(|id| (after.canonical(id), name.as_str().into()))));
-            after.latest_merge(&entity).map(Node::show);
-            events.push(FeedEvent::Merge { into: (is != entity).then_some(is), entity });
+        }
+        let names = after.view.entity_type(entity.type_name()).into_iter().flat_map(|it| it.fields.keys());
+        for member in before.members(&entity).into_iter().chain(after.members(&entity)) {
+            let is = after.canonical(&member);
+            fields.extend(names.clone().map(|name| (is.clone(), name.as_str().into())));
+            if before.canonical(&member) != is && wanted(&member) {
+                moved.insert(member, is);
+            }
         }
     }
-    let changed =
-        fields.into_iter().filter(|(entity, field)| before.values(entity, field) != after.values(entity, field));
+    let merge = |(entity, is): (EntityId, EntityId)| {
+        after.latest_merge(&entity).map(Node::show);
+        FeedEvent::Merge { into: (is != entity).then_some(is), entity }
+    };
+    let mut events: Vec<FeedEvent> = moved.into_iter().map(merge).collect();
+    let changed = fields.into_iter().filter(|(entity, _)| wanted(entity)).filter(|(entity, field)| {
+        // An entity that was merged away had no values of its own.
+        let had = if before.canonical(entity) == *entity { before.values(entity, field) } else { Vec::new() };
+        had != after.values(entity, field)
+    });
     events.extend(changed.map(|(entity, field)| {
         let (value, fact, status, sources) = match after.state(&entity, &field) {
             Some(state) => (state.value, Some(state.fact), Some(state.status), state.sources),

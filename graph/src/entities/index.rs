@@ -12,7 +12,7 @@ use super::words::Words;
 use super::{EntityId, EntityType, FieldKind, Value, built_in_types, fold_name, names};
 use crate::column::Column;
 use crate::fact::{Fact, FieldValue, Origin};
-use crate::graph::Graph;
+use crate::graph::{Gate, Graph};
 use crate::lookup::Lookup;
 use crate::node::Body;
 use crate::{Derived, Input, NodeId, Snapshot};
@@ -125,7 +125,10 @@ impl Entities {
                 Origin::Written { supersedes, .. } => supersedes.iter().for_each(|old| self.successors.push(old, node)),
                 Origin::Field(value) => self.index_value(node, fact, value),
                 Origin::Merge(merge) => {
-                    merge.into.iter().chain([&merge.entity]).for_each(|entity| self.merges.push(entity, node));
+                    for entity in merge.into.iter().chain([&merge.entity]) {
+                        self.merges.push(entity, node);
+                        self.row_or_new(entity);
+                    }
                 }
             },
             _ => {}
@@ -155,7 +158,8 @@ impl Entities {
         if let Some(cells) = Arc::make_mut(&mut table.fields).get_mut(&value.field) {
             cells.get_mut(row).remove(node);
         }
-        if table.fields.values().all(|cells| cells.get(row).facts().is_empty()) {
+        let is_merged = self.merges.get(&value.entity).any(|merge| !graph.gate(merge).has(Gate::ERASED));
+        if !is_merged && table.fields.values().all(|cells| cells.get(row).facts().is_empty()) {
             table.ids[row] = EntityId::from("");
         }
     }
@@ -170,20 +174,34 @@ impl Entities {
         at as usize
     }
 
+    fn row_or_new(&mut self, entity: &EntityId) -> Row {
+        let at = self.table_or_new(entity.type_name());
+        let row = self.tables[at].row(entity).map_or_else(
+            || {
+                let table = &mut self.tables[at];
+                let row = table.ids.push(entity.clone());
+                table.rows.insert(entity, row);
+                row
+            },
+            |row| row as u32,
+        );
+        Row(at as u32, row)
+    }
+
     fn index_value(&mut self, node: NodeId, fact: &Fact, value: &FieldValue) {
-        let at = self.table_or_new(value.entity.type_name());
-        let table = &mut self.tables[at];
-        let known = table.row(&value.entity);
-        let row = known.unwrap_or_else(|| {
-            let row = table.ids.push(value.entity.clone());
-            table.rows.insert(&value.entity, row);
-            row as usize
-        });
-        Arc::make_mut(&mut table.fields).entry(value.field.clone()).or_default().get_mut(row).push(node, fact);
+        let row = self.row_or_new(&value.entity);
+        let table = &mut self.tables[row.0 as usize];
+        Arc::make_mut(&mut table.fields)
+            .entry(value.field.clone())
+            .or_default()
+            .get_mut(row.1 as usize)
+            .push(node, fact);
 
         let Some(definition) = table.definition.clone() else { return };
-        let (row, field) = (Row(at as u32, row as u32), definition.fields.get(&*value.field));
-        if let Some(key) = names::spoken_key(&definition, &value.entity).filter(|_| known.is_none()) {
+        let field = definition.fields.get(&*value.field);
+        if definition.is_key(&value.field)
+            && let Some(key) = names::spoken_key(&definition, &value.entity)
+        {
             self.learn(key, row, node);
         }
         for item in &value.values {

@@ -80,6 +80,12 @@ impl<'v> Vantage<'v> {
         Ok(EntityPage { entities: places.iter().filter_map(|place| self.entity(&place.id)).collect(), total, next })
     }
 
+    /// The ids of the selected entities, in no order. Nothing goes on the receipt.
+    pub fn ids(self, selection: Selection<'_>) -> Result<Vec<EntityId>> {
+        let (places, _) = Scan::new(self, selection.type_name)?.select(selection)?;
+        Ok(places.into_iter().map(|place| place.id.into_owned()).collect())
+    }
+
     /// Calls `visit` with every selected entity's values, in the order of [`EntityType::columns`].
     pub fn each_row(
         self,

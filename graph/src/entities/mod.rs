@@ -17,6 +17,8 @@ mod read;
 mod schema;
 mod similar;
 mod sync;
+#[cfg(test)]
+mod tests;
 mod timeline;
 mod value;
 mod vantage;
@@ -37,5 +39,5 @@ pub use self::timeline::{Direction, EntryKind, Neighbour, TimelineEntry};
 pub use self::value::{Value, could_be_formula};
 pub use self::vantage::Vantage;
 pub(crate) use self::vantage::{Memo, Outcome, Outcomes};
-pub use self::words::fold_name;
+pub use self::words::{Words, fold_name};
 pub use self::write::{EntityWrite, EntityWritten, MirrorChange};

@@ -14,11 +14,12 @@ use super::index::stored_value;
 use super::write::Values;
 use super::{EntityId, EntityType};
 use crate::fact::{Fact, FieldValue, Operation, Origin, Status};
+use crate::graph::Gate;
 use crate::revocation::Selector;
 use crate::source::MOST_ID_BYTES;
 use crate::{
-    Derived, Draft, Error, Input, NewSource, Node, NodeId, Outcome, PrincipalId, Result, SourceKind, Time, View,
-    check_id,
+    Derived, Draft, Error, Input, NewSource, Node, NodeId, Outcome, PrincipalId, Relation, Result, SourceKind, Time,
+    View, check_id,
 };
 
 /// A complete table that lost more than one row in this many is more likely cut short than true.
@@ -40,9 +41,16 @@ pub struct NewTable {
     pub fields: Vec<String>,
     /// Values as `POST /v1/entities` takes them. Null ends the value that this table gave before.
     pub rows: Vec<Vec<Json>>,
-    /// Who may read the table, its history included. Needed the first time.
+    /// Who may read the table, its history included. If omitted, as before.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub readers: Option<Vec<String>>,
+    /// Stands in for `readers` the first time only.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub default_readers: Option<Vec<String>>,
+    /// Sources that the table is a copy of, such as `dataset:NAMESPACE/NAME`. They need not have arrived yet, and
+    /// revoking one hides the table. They add to those of earlier imports.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub datasets: Vec<String>,
     /// Whether its values count as verified. If omitted, as before, and at first false.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub authoritative: Option<bool>,
@@ -99,12 +107,14 @@ impl Draft<'_> {
                 table.name
             )));
         }
+        let inputs = earlier.last().into_iter().flat_map(|last| self.graph.inputs(last.id()));
+        let tethers: Vec<Input> = inputs.filter(|input| input.relation == Relation::Tethered).collect();
         drop(view);
 
         let mut outcome = TableOutcome {
             name: table.name.clone(),
             type_name: table.type_name.clone(),
-            outcome: if restated.is_empty() { Outcome::Unchanged } else { Outcome::Updated },
+            outcome: Outcome::Unchanged,
             source: None,
             rows: table.rows.len(),
             stored: 0,
@@ -112,13 +122,15 @@ impl Draft<'_> {
             missing_rows,
         };
         for source in &restated {
-            self.put_source(source, Vec::new(), None)?;
+            if self.put_source(source, Vec::new(), None)?.outcome == Outcome::Updated {
+                outcome.outcome = Outcome::Updated;
+            }
         }
         if writes.is_empty() {
             return Ok(outcome);
         }
-        let written = if is_revoked { None } else { Some(self.put_source(&source, Vec::new(), None)?) };
-        let Some(node) = written.filter(|written| written.outcome != Outcome::Revoked).and_then(|w| w.node) else {
+        let written = if is_revoked { None } else { Some(self.put_source(&source, tethers, None)?) };
+        let Some(node) = written.and_then(|written| written.node).filter(|node| !self.is_withheld(*node)) else {
             return Ok(TableOutcome { outcome: Outcome::Revoked, ..outcome });
         };
         outcome.ended = writes.iter().filter(|(_, _, operation, _)| *operation == Operation::Remove).count();
@@ -138,19 +150,28 @@ impl Draft<'_> {
         let hash = content.into_inner().map_err(std::io::Error::from)?.finalize().to_hex();
         let stem = format!("{collection}/{}", &hash[..HASH_DIGITS]);
         let mut ids = (1..).map(|n| if n == 1 { stem.clone() } else { format!("{stem}-{n}") });
-        let id = ids.find(|id| self.source_node(id).is_none_or(|node| self.graph.is_struck(node))).unwrap_or_default();
+        let id = ids.find(|id| self.source_node(id).is_none_or(|node| self.is_withheld(node))).unwrap_or_default();
 
         let last = earlier.last();
         let readers = table.readers.clone().or_else(|| Some(self.directory.ids(last?.readers()?)));
-        let readers = readers.ok_or_else(|| Error::Invalid("readers: say who may read the table".into()))?;
+        let readers = readers
+            .or_else(|| table.default_readers.clone())
+            .ok_or_else(|| Error::Invalid("readers: say who may read the table".into()))?;
         let text = format!("Table {}: {} rows", table.name, table.rows.len());
         let source = NewSource {
             kind: SourceKind::Event,
             collection: Some(collection.into()),
+            tethered_to: table.datasets.clone(),
             authoritative: table.authoritative.or_else(|| Some(last?.source()?.authoritative)).unwrap_or(false),
             ..NewSource::new(id, text, readers, table.occurred_at.unwrap_or(self.now().fixed_offset()))
         };
         Ok((source, last.is_some_and(|last| last.public_id().starts_with(&stem))))
+    }
+
+    /// Revoked, itself or through a dataset, as opposed to deleted by its connector.
+    fn is_withheld(&self, source: NodeId) -> bool {
+        let gate = self.graph.gate(source);
+        self.graph.is_struck(source) || (gate.has(Gate::REVOKED) && !gate.has(Gate::DELETED))
     }
 
     fn store_values(&mut self, writes: Vec<Write>, source: NodeId, by: Option<PrincipalId>) -> Result<()> {
@@ -166,7 +187,7 @@ impl Draft<'_> {
     }
 }
 
-/// Earlier imports hold the cells that have not changed since, so they take on this one's readers and authority.
+/// Earlier imports hold the cells that have not changed since, so they take on this one's readers, authority and datasets.
 fn restated(
     view: &View<'_>,
     table: &NewTable,
@@ -181,12 +202,15 @@ fn restated(
         earlier.iter().filter(|node| !node.is_deleted()).filter_map(|node| Some((node, node.source()?)))
     {
         let before = node.readers().unwrap_or_default();
-        if before == readers && source.authoritative == new.authoritative {
+        if before == readers && source.authoritative == new.authoritative && new.tethered_to.is_empty() {
             continue;
         }
         // Another file of the same name must not open this one's values to its own readers.
         let had_access = directory.expand(&before);
-        if !(is_repeat || table.force || directory.expand(&readers).iter().all(|party| had_access.contains(party))) {
+        if !(is_repeat
+            || table.force
+            || directory.expand(&readers).iter().all(|party| had_access.binary_search(party).is_ok()))
+        {
             return Err(Error::Conflict(format!(
                 "the table `{}` is for {}, and its new readers would see all its earlier values; force that, or import this under another name",
                 table.name,

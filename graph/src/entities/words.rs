@@ -7,7 +7,7 @@ use unicode_normalization::char::is_combining_mark;
 
 /// A text's words without case, accents, width or punctuation, one space apart. Scripts that are written without
 /// spaces give a word for each character.
-pub(super) struct Words {
+pub struct Words {
     folded: String,
     spans: Vec<Span>,
 }
@@ -71,6 +71,10 @@ impl Words {
 
     pub fn len(&self) -> usize {
         self.spans.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.spans.is_empty()
     }
 
     /// The folded form of the words from `first` to `last`.

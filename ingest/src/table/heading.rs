@@ -43,9 +43,9 @@ pub(super) fn letters(name: &str) -> String {
     name.chars().flat_map(char::to_lowercase).filter(|c| c.is_alphanumeric()).collect()
 }
 
-/// `order_details_2026_03` gives `order_detail`.
+/// `north.order_details_2026_03` gives `order_detail`.
 pub(super) fn type_name(table: &str) -> String {
-    let mut words: Vec<&str> = table.split('_').collect();
+    let mut words: Vec<&str> = table.rsplit('.').next().unwrap_or(table).split('_').collect();
     while words.len() > 1 && words.last().is_some_and(|word| word.bytes().all(|byte| byte.is_ascii_digit())) {
         words.pop();
     }

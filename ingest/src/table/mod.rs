@@ -17,10 +17,12 @@ mod proposal;
 mod tests;
 mod workbook;
 
+use std::collections::HashMap;
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use stemma_graph::entities::FieldKind;
+use walkdir::{DirEntry, WalkDir};
 
 pub use self::column::Spelling;
 pub use self::date::DateOrder;
@@ -106,11 +108,48 @@ pub fn read(path: &Path) -> Result<Vec<Table>, TableError> {
     Ok(vec![read(&text, &name, &origin)?])
 }
 
+/// The file itself, or a folder's table files in order of path, without hidden files and spreadsheets' lock files.
+pub fn find(path: &Path) -> std::io::Result<Vec<PathBuf>> {
+    let is_wanted =
+        |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with(['.', '~']);
+    let mut files = Vec::new();
+    for entry in WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_wanted) {
+        let entry = entry?;
+        let is_named_as_table = is_table(entry.path()) || is_json_lines(entry.path());
+        let is_the_given_file = entry.depth() == 0 && !entry.path().is_dir();
+        if is_the_given_file || (entry.file_type().is_file() && is_named_as_table) {
+            files.push(entry.into_path());
+        }
+    }
+    Ok(files)
+}
+
+/// Gives tables of one name, such as `north/shops.csv` and `south/shops.csv`, the names of their folders too. They
+/// still propose one type.
+pub fn tell_apart(mut tables: Vec<(&Path, &mut Table)>) -> Result<(), TableError> {
+    let names: Vec<String> = tables.iter().map(|(_, table)| table.name.clone()).collect();
+    let mut origins = HashMap::new();
+    for (path, table) in &mut tables {
+        if names.iter().filter(|name| **name == table.name).count() > 1 {
+            let folder = path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
+            table.name = format!("{}.{}", heading::field_name(&folder), table.name);
+        }
+        if let Some(other) = origins.insert(table.name.clone(), table.origin.clone()) {
+            return Err(table.refuse(format!("{other} is a table of the same name; rename one, or import them apart")));
+        }
+    }
+    Ok(())
+}
+
 fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
 impl Table {
+    pub fn rename(&mut self, name: &str) {
+        self.name = heading::field_name(name);
+    }
+
     fn column(&self, column: usize) -> impl Iterator<Item = &Cell> + Clone {
         self.rows.iter().map(move |row| row.cell(column))
     }

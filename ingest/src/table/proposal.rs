@@ -121,7 +121,7 @@ impl<'a> Guess<'a> {
         let Some((key, is_sure)) = key::find(self.table, self.type_name, &self.names, &kinds) else {
             return Err(self
                 .table
-                .refuse("no column identifies a row; name the key with `stemma tables import --key`".into()));
+                .refuse("no column identifies a row; name the key with `stemma tables import --key-columns`".into()));
         };
         if !is_sure {
             let headers: Vec<&str> = key.iter().map(|column| self.table.headers[*column].as_str()).collect();
@@ -152,7 +152,7 @@ impl<'a> Guess<'a> {
         let is_other_key = !wished_key.is_empty() && wished_key.len() != known.key.len();
         if is_other_key || known.key.iter().any(|part| !fields.contains(part)) {
             return Err(self.table.refuse(format!(
-                "the type `{}` has the key {}; with `stemma tables import`, name its columns by --key or another type by --type",
+                "the type `{}` has the key {}; with `stemma tables import`, name its columns by --key-columns or another type by --type",
                 self.type_name,
                 known.key.join(" + "),
             )));

@@ -5,5 +5,8 @@ mod read;
 mod write;
 
 pub use definitions::{TypeBatch, TypeCatalogue};
-pub use read::{EntityQuery, ListQuery, NeighbourPage, NeighbourQuery, TimelinePage, TimelineQuery};
+pub use read::{
+    DiffQuery, EntityDiff, EntityQuery, FieldDiff, ListQuery, NeighbourPage, NeighbourQuery, TimelinePage,
+    TimelineQuery,
+};
 pub use write::{EntityBatch, EntityOutcomes};

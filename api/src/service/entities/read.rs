@@ -1,8 +1,12 @@
 //! Reading an entity, its timeline and its neighbours, and listing a type.
 
+use std::collections::BTreeMap;
+
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
-use stemma_graph::entities::{Direction, Entity, EntityId, EntityPage, Neighbour, Selection, TimelineEntry};
+use stemma_graph::entities::{
+    Direction, Entity, EntityId, EntityPage, FieldState, Neighbour, Selection, TimelineEntry,
+};
 use stemma_graph::fact::When;
 use stemma_graph::{Error, Result, View};
 use utoipa::{IntoParams, ToSchema};
@@ -94,6 +98,33 @@ pub struct NeighbourPage {
     pub next: Option<String>,
 }
 
+#[derive(Debug, Clone, Serialize, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct DiffQuery {
+    /// Compare what was believed at this time…
+    pub from: DateTime<Utc>,
+    /// …with what was believed at this one. The present, if omitted.
+    pub to: Option<DateTime<Utc>>,
+    /// Use today's knowledge for both, and so compare what held.
+    #[serde(default)]
+    #[param(required = false)]
+    pub hindsight: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct EntityDiff {
+    /// The fields whose value or status differs, by name.
+    pub fields: BTreeMap<String, FieldDiff>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct FieldDiff {
+    pub before: Option<FieldState>,
+    /// Its `sources` say why it changed.
+    pub after: Option<FieldState>,
+}
+
 impl ListQuery {
     pub(in crate::service) fn selection(&self) -> (Selection<'_>, When) {
         let selection = Selection { type_name: &self.type_name, filters: &self.filters, sort: self.sort.as_deref() };
@@ -105,6 +136,30 @@ impl Service {
     pub fn entity(&self, call: &Call, id: &str, EntityQuery { as_of, known_at }: EntityQuery) -> Result<Entity> {
         self.read(call, "entity", |view| {
             view.at(When { as_of, known_at }).entity(&id.into()).ok_or_else(|| Error::not_found("entity", id))
+        })
+    }
+
+    pub fn entity_diff(
+        &self,
+        call: &Call,
+        id: &str,
+        DiffQuery { from, to, hindsight }: DiffQuery,
+    ) -> Result<EntityDiff> {
+        if to.is_some_and(|to| to < from) {
+            return Err(Error::Invalid("to: must not be before `from`".into()));
+        }
+        self.read(call, "entity_diff", |view| {
+            let id = EntityId::from(id);
+            view.now().known_members(&id)?;
+            let fields = |as_of: Option<DateTime<Utc>>| {
+                let entity = view.at(When { as_of, known_at: as_of.filter(|_| !hindsight) }).entity(&id);
+                entity.map(|entity| entity.fields).unwrap_or_default()
+            };
+            let (before, after) = (fields(Some(from)), fields(to));
+            let diff = |name: &String| FieldDiff { before: before.get(name).cloned(), after: after.get(name).cloned() };
+            let gist = |state: &Option<FieldState>| state.as_ref().map(|state| (state.value.clone(), state.status));
+            let diffs = before.keys().chain(after.keys()).map(|name| (name.clone(), diff(name)));
+            Ok(EntityDiff { fields: diffs.filter(|(_, diff)| gist(&diff.before) != gist(&diff.after)).collect() })
         })
     }
 
