@@ -1,3 +1,5 @@
 //! The sample organization, the scale generator, benchmarks and evaluation.
 
+pub mod bench;
 pub mod demo;
+pub mod scale;

@@ -8,6 +8,7 @@ use crate::session::Session;
 mod agents;
 mod audit;
 mod backup;
+mod bench;
 mod changes;
 mod console;
 mod consolidation;
@@ -73,4 +74,5 @@ groups! {
     Agents: agents,
     Files: files,
     Evaluate: evaluate,
+    Bench: bench,
 }
