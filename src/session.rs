@@ -70,7 +70,7 @@ impl Doorbell {
         data.join("server.json")
     }
 
-    fn read(data: &Path) -> Option<Self> {
+    pub fn read(data: &Path) -> Option<Self> {
         serde_json::from_slice(&std::fs::read(Self::path(data)).ok()?).ok()
     }
 }

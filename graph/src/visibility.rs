@@ -60,7 +60,7 @@ impl Cache {
 impl Snapshot {
     /// With no parties, every label is allowed.
     pub(crate) fn sight(&self, parties: &[PrincipalId]) -> Sight {
-        let (revision, epoch, labels) = (self.revision(), self.directory.epoch, &self.graph.labels);
+        let (revision, epoch, labels) = (self.revision(), self.directory.epoch(), &self.graph.labels);
         let cached = self.cache.get(parties, self);
         let current = cached.as_ref().filter(|sight| sight.epoch == epoch);
         if let Some(sight) = current.filter(|sight| sight.allowed.len() == labels.len()) {

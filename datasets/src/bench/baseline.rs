@@ -122,7 +122,7 @@ impl Baseline {
         let (text, null) = (&message.source.text, || "\\N".to_owned());
         let parent = message.parent.map_or_else(null, |parent| parent.to_string());
         let readers = array(message.source.readers.iter().map(|reader| self.numbers[reader]));
-        let vector = embedded.then(|| self.vector(text)).unwrap_or_else(null);
+        let vector = if embedded { self.vector(text) } else { null() };
         format!("{number}\t{parent}\t{readers}\t{text}\t{}\t{vector}\n", terms(text).collect::<Vec<_>>().join(" "))
     }
 

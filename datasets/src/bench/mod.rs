@@ -61,15 +61,14 @@ pub fn run(options: &Options) -> Result<String> {
     for messages in options.sizes.iter().map(|&size| size as usize) {
         let (organization, mut figures) = (Organization { seed: options.seed, messages }, Figures::new(messages));
         // One at a time, so that neither's background work slows the other.
-        let mut node =
-            Node::load(&home.join(format!("stemma-{messages}")), &endpoint, organization, &mut figures.stemma)?;
-        operations::of_stemma(&mut node, organization, &mut figures.stemma)?;
-        drop(node);
         if let Some(programs) = &options.postgres {
             let folder = home.join(format!("postgres-{messages}-{}", options.seed));
             let baseline = Baseline::load(programs, &folder, embedder.clone(), organization, &mut figures.baseline)?;
             operations::of_baseline(baseline, organization, &mut figures.baseline)?;
         }
+        let mut node =
+            Node::load(&home.join(format!("stemma-{messages}")), &endpoint, organization, &mut figures.stemma)?;
+        operations::of_stemma(&mut node, organization, &mut figures.stemma)?;
         all.push(figures);
     }
     std::fs::create_dir_all(&options.out)?;

@@ -19,8 +19,7 @@ pub struct Directory {
     /// Ids, and aliases as [`alias_key`] spells them.
     names: imbl::HashMap<String, PrincipalId>,
     keys: imbl::HashMap<[u8; 32], Arc<Key>>,
-    /// Counts changes to principals.
-    pub(crate) epoch: u64,
+    epoch: u64,
 }
 
 impl Default for Directory {
@@ -74,6 +73,11 @@ impl Directory {
 
     pub fn iter(&self) -> impl Iterator<Item = (PrincipalId, &Principal)> {
         (0..).map(PrincipalId).zip(self.principals.iter().map(|principal| &**principal))
+    }
+
+    /// Rises with every change to a principal.
+    pub fn epoch(&self) -> u64 {
+        self.epoch
     }
 
     pub fn count(&self) -> usize {
