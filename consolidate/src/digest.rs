@@ -3,34 +3,24 @@
 //! Everything is filed by label, so nothing is picked, dropped or counted because of what another audience said.
 
 mod assembled;
+mod group;
 mod line;
 mod pattern;
 mod sieve;
 mod summary;
 
-use std::sync::Arc;
-
 use foldhash::{HashMap, HashSet};
-use stemma_graph::digest::{Digest, Month, Topic};
-use stemma_graph::{Derived, Draft, Input, Label, Node, NodeId, NodeKind, Relation, Result, System, View};
+use stemma_graph::digest::{Month, Topic};
+use stemma_graph::{Draft, Label, Node, NodeId, Result, View};
 
 pub use self::assembled::{Assembled, Subject, assemble};
+use self::group::{Group, Rewrite};
 pub(crate) use self::line::Line;
 use self::pattern::Recurrence;
 use self::sieve::Sieve;
 use crate::facts::extracted;
-use crate::job::Desk;
+use crate::job::{Desk, Turn};
 use crate::language::words;
-
-/// All that one audience said on one topic.
-struct Group {
-    topic: Topic,
-    label: Label,
-    /// Only ever added to. Whether one still belongs is checked when it is about to be used.
-    lines: Vec<Line>,
-    /// Those that are not retired, hidden ones included.
-    digests: Vec<NodeId>,
-}
 
 /// A projection of the ledger, held in memory and made anew at each start.
 #[derive(Default)]
@@ -42,15 +32,6 @@ pub(crate) struct Topics {
     firsts: HashMap<([u8; 16], Label), Line>,
     stale: HashSet<usize>,
     sieve: Sieve,
-}
-
-/// What must be written for one group.
-struct Rewrite {
-    group: usize,
-    label: Label,
-    kept: Vec<NodeId>,
-    retired: Vec<NodeId>,
-    added: Vec<(Arc<Digest>, Vec<Input>)>,
 }
 
 impl Topics {
@@ -107,32 +88,35 @@ impl Topics {
     }
 
     /// Brings up to `most` stale groups up to date, in one write.
-    pub fn rewrite(&mut self, desk: &Desk, view: &View, most: usize) -> Result<()> {
+    pub fn rewrite(&mut self, desk: &Desk, view: &View, most: usize) -> Result<Turn> {
         let batch: Vec<usize> = self.stale.iter().take(most).copied().collect();
-        let rewrites: Vec<Rewrite> = batch.iter().filter_map(|&group| self.groups[group].plan(group, view)).collect();
-        let written = match rewrites.is_empty() {
-            true => Vec::new(),
-            false => {
-                desk.write(|draft| rewrites.iter().map(|rewrite| rewrite.commit(draft, &desk.system)).collect())?
-            }
+        let rewrites: Vec<(usize, Rewrite)> =
+            batch.iter().filter_map(|&group| Some((group, self.groups[group].plan(view)?))).collect();
+        let commit = |draft: &mut Draft| {
+            let Some(changed) = draft.changed_since(view.snapshot().revision()) else { return Ok(Vec::new()) };
+            let changed: HashSet<NodeId> = changed.collect();
+            rewrites.iter().map(|(_, rewrite)| rewrite.commit(draft, &desk.system, &changed)).collect()
         };
+        let mut written = if rewrites.is_empty() { None } else { desk.write(commit)? }.into_iter().flatten();
         for group in &batch {
             self.stale.remove(group);
         }
-        for (rewrite, added) in rewrites.into_iter().zip(written) {
-            let Some(added) = added else {
-                self.stale.insert(rewrite.group);
+        let mut turn = Turn::Taken;
+        for (group, rewrite) in rewrites {
+            let Some(added) = written.next().flatten() else {
+                self.stale.insert(group);
+                turn = Turn::Deferred;
                 continue;
             };
             for digest in &rewrite.retired {
                 self.by_digest.remove(digest);
             }
-            self.by_digest.extend(added.iter().map(|&digest| (digest, rewrite.group)));
-            self.groups[rewrite.group].digests = [rewrite.kept, added].concat();
+            self.by_digest.extend(added.iter().map(|&digest| (digest, group)));
+            self.groups[group].digests = [rewrite.kept, added].concat();
         }
         // Iterating a set costs its capacity, which a backlog leaves large.
         self.stale.shrink_to(self.stale.len() * 2);
-        Ok(())
+        Ok(turn)
     }
 
     fn add_mentions<'v>(
@@ -185,100 +169,4 @@ impl Topics {
     fn outdate_digests_of(&mut self, node: Node) {
         self.stale.extend(node.dependents().filter_map(|(dependent, _)| self.by_digest.get(&dependent.id())));
     }
-}
-
-impl Group {
-    /// `None` if its digests are as they should be. A digest's text follows from its inputs, so those are compared.
-    fn plan(&mut self, group: usize, view: &View) -> Option<Rewrite> {
-        self.lines.sort();
-        self.lines.dedup();
-        let member = |id| view.node(id).filter(|&node| self.holds(node));
-        let wanted = match self.topic {
-            Topic::Recurrence(_) => pattern::runs(self.lines.iter().filter_map(|line| member(line.node)).collect()),
-            _ => summary::pick(&self.lines, member).into_iter().collect(),
-        };
-        let present = self.digests.iter().filter_map(|&id| view.node(id));
-        let present = present.filter(|digest| digest.is_live() && digest.label() == self.label);
-        let present: HashMap<Vec<Input>, NodeId> = present
-            .map(|digest| (digest.inputs().map(|(node, how)| how.of(node.id())).collect(), digest.id()))
-            .collect();
-
-        let (mut kept, mut added) = (Vec::new(), Vec::new());
-        for nodes in wanted {
-            let inputs = inputs(&nodes);
-            match present.get(&inputs) {
-                Some(&digest) => kept.push(digest),
-                None => added.extend(self.digest(&nodes).map(|digest| (Arc::new(digest), inputs))),
-            }
-        }
-        let retired: Vec<NodeId> = self.digests.iter().copied().filter(|digest| !kept.contains(digest)).collect();
-        (!added.is_empty() || !retired.is_empty()).then_some(Rewrite { group, label: self.label, kept, retired, added })
-    }
-
-    fn holds(&self, node: Node) -> bool {
-        let said_in = |month: Month| node.quoted().is_some_and(|passage| Month::of(passage.occurred_at()) == month);
-        let belongs = || match &self.topic {
-            Topic::Mention { month, .. } => said_in(*month),
-            Topic::Collection { name, month } => {
-                said_in(*month) && node.quoted().and_then(Node::collection) == Some(name)
-            }
-            Topic::Recurrence(_) => true,
-        };
-        node.is_live() && node.label() == self.label && belongs() && !is_refuted_for_all(node)
-    }
-
-    fn digest(&self, nodes: &[Node]) -> Option<Digest> {
-        let text = match &self.topic {
-            Topic::Mention { words, month } => summary::text(&spelling(*nodes.first()?, words)?, *month, nodes),
-            Topic::Collection { name, month } => summary::text(name, *month, nodes),
-            Topic::Recurrence(_) => pattern::text(nodes)?,
-        };
-        let is_pattern = matches!(self.topic, Topic::Recurrence(_));
-        let times = nodes.iter().filter_map(|&node| if is_pattern { Some(node) } else { node.quoted() });
-        let occurred_at = times.map(Node::occurred_at).max()?;
-        Some(Digest { topic: self.topic.clone(), text: text.into(), occurred_at })
-    }
-}
-
-impl Rewrite {
-    /// The new digests, or `None` if an input has changed since it was planned.
-    fn commit(&self, draft: &mut Draft<'_>, system: &System) -> Result<Option<Vec<NodeId>>> {
-        let view = draft.unfiltered(system);
-        let stands =
-            |input: &Input| view.node(input.node).is_some_and(|node| node.is_live() && node.label() == self.label);
-        let mut inputs = self.added.iter().flat_map(|(_, inputs)| inputs);
-        if !inputs.all(stands) {
-            return Ok(None);
-        }
-        self.retired.iter().try_for_each(|&digest| draft.retire(digest))?;
-        self.added
-            .iter()
-            .map(|(digest, inputs)| draft.add(Derived::Digest(digest.clone()), inputs.clone()).map(Some))
-            .collect()
-    }
-}
-
-/// A fact answers for its source's time already; a bare passage does not.
-fn inputs(nodes: &[Node]) -> Vec<Input> {
-    let dated = nodes.iter().filter(|node| node.kind() == NodeKind::Passage).filter_map(|node| node.source_node());
-    nodes
-        .iter()
-        .map(|node| Relation::Cites.of(node.id()))
-        .chain(dated.map(|s| Relation::Describes.of(s.id())))
-        .collect()
-}
-
-/// Only a verdict with the fact's own label is known to all who see the digest, so no other may change it.
-fn is_refuted_for_all(fact: Node) -> bool {
-    let verdicts = fact.dependents().filter(|(node, _)| node.is_live() && node.label() == fact.label());
-    let on_it =
-        verdicts.filter(|(verdict, _)| verdict.inputs().next().is_some_and(|(first, _)| first.id() == fact.id()));
-    on_it.filter_map(|(node, _)| node.verdict()).next().is_some_and(|latest| !latest.confirms)
-}
-
-/// A name as one of the digest's own inputs spells it: the spelling on record may be another audience's.
-fn spelling(node: Node, words: &str) -> Option<String> {
-    let text = node.quoted()?.text();
-    let found = node.view().name_matches(&text).into_iter().find(|found| found.words == words)?;
-    text.get(found.range).map(str::to_owned)
 }

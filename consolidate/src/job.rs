@@ -1,5 +1,6 @@
 //! The job: when it runs, how it yields, and how far it has got.
 
+mod desk;
 mod follower;
 mod worker;
 
@@ -10,10 +11,12 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use stemma_graph::{Draft, NodeId, Result, Store, System};
+use stemma_graph::{Error, Node, NodeId, Result, Store, System};
 use utoipa::ToSchema;
 
+pub(crate) use self::desk::Desk;
 pub(crate) use self::follower::Follower;
+pub(crate) use self::worker::Turn;
 use self::worker::Worker;
 use crate::model::{Endpoint, ModelProgress, Refiner};
 
@@ -27,19 +30,6 @@ const AFTER_FAILURE: Duration = Duration::from_secs(2);
 
 /// While reads are being served, the job rests this many times as long as it works.
 const YIELDED: u32 = 2;
-
-/// The job's only way into the store.
-pub(crate) struct Desk {
-    pub store: Arc<Store>,
-    pub system: System,
-}
-
-impl Desk {
-    /// Every write of consolidation goes through here. Each plan rechecks its inputs in the draft.
-    pub fn write<T>(&self, plan: impl FnMut(&mut Draft<'_>) -> Result<T>) -> Result<T> {
-        self.store.write(plan)
-    }
-}
 
 pub struct Job {
     desk: Desk,
@@ -77,7 +67,7 @@ impl Job {
     /// Does nothing until it is started or drained. It keeps no state but its results, so it can be killed at any time.
     pub fn new(store: Arc<Store>, system: System, endpoint: Option<Endpoint>) -> Arc<Self> {
         Arc::new(Self {
-            desk: Desk { store, system },
+            desk: Desk::new(store, system),
             worker: Mutex::default(),
             refiner: endpoint.map(Refiner::new),
             reached: Mutex::default(),
@@ -103,7 +93,7 @@ impl Job {
         if self.refiner.is_some() {
             spawn("model", Self::refine_or_wait)?;
         }
-        Ok(Running { worker: Some(spawn("consolidation", Self::work_or_wait)?), stop })
+        Ok(Running { worker: Some(spawn("consolidation", Self::work_or_wait)?), stop, job: self.clone() })
     }
 
     /// Returns once all work for earlier writes is done, or waits only for a model that is down or over its cap.
@@ -115,6 +105,12 @@ impl Job {
             self.catch_up()?;
         }
         Ok(())
+    }
+
+    /// Asks the language model about one source, for JSON in `schema`, within the admin's policy and cap.
+    pub fn ask(&self, source: Node, instructions: &'static str, schema: serde_json::Value) -> Result<String> {
+        let unset = || Error::Invalid("no language model is configured; set STEMMA_MODEL_URL".into());
+        self.refiner.as_ref().ok_or_else(unset)?.ask(&self.desk, source, instructions, schema)
     }
 
     /// Tells the job that a read is being served.
@@ -151,10 +147,12 @@ impl Job {
         let (next_node, changed) = worker.unread();
         let error = outcome.as_ref().err().map(ToString::to_string);
         *self.reached.lock() = Reached { settled: worker.settled(), next_node, changed, error };
-        if self.reads_waiting.swap(false, Ordering::Relaxed) && worker.is_busy() {
+        if matches!(outcome, Ok(Turn::Deferred)) {
+            thread::sleep(GATHERING);
+        } else if self.reads_waiting.swap(false, Ordering::Relaxed) && worker.is_busy() {
             thread::sleep((started.elapsed() * YIELDED).min(IDLE));
         }
-        outcome.map(|()| worker.settled())
+        outcome.map(|_| worker.settled())
     }
 
     fn work_or_wait(&self) -> Result<()> {
@@ -181,6 +179,7 @@ impl Job {
 /// Stops the background threads when it is dropped.
 #[must_use]
 pub struct Running {
+    job: Arc<Job>,
     stop: Arc<AtomicBool>,
     worker: Option<JoinHandle<()>>,
 }
@@ -194,5 +193,6 @@ impl Drop for Running {
                 tracing::error!("the consolidation thread had panicked");
             }
         }
+        self.job.desk.release();
     }
 }

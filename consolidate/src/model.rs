@@ -10,11 +10,12 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use stemma_graph::{Node, NodeId, NodeKind, Result, Snapshot};
+use serde_json::Value;
+use stemma_graph::{Error, Node, NodeId, NodeKind, Result, Snapshot};
 use utoipa::ToSchema;
 
 pub use self::endpoint::Endpoint;
-use self::endpoint::Failure;
+use self::endpoint::{Failure, Prompt};
 pub use self::policy::ModelPolicy;
 use self::policy::Spend;
 use crate::job::{Desk, Follower};
@@ -85,16 +86,43 @@ impl Refiner {
         }
     }
 
+    /// One question about one source, under the same policy and cap. The answer is not checked.
+    pub fn ask(&self, desk: &Desk, source: Node, instructions: &'static str, schema: Value) -> Result<String> {
+        if !ModelPolicy::of(source.view().snapshot())?.may_send(source) {
+            return Err(Error::Forbidden("no admin has allowed this source to be sent to the language model".into()));
+        }
+        let prompt = Prompt { instructions, material: source.text().into_owned(), schema };
+        self.pay_for(desk, &prompt)?.map_err(|failure| Error::Unavailable(failure.to_string()))
+    }
+
+    /// The most that a request can cost is set aside first, so neither a crash nor a second request can pass the cap.
+    fn pay_for(&self, desk: &Desk, prompt: &Prompt) -> Result<Result<String, Failure>> {
+        let most = prompt.most_tokens();
+        let reserved = match desk.store.write(|draft| Spend::reserve(draft, most))? {
+            Ok(day) => day,
+            Err(cap) => return Ok(Err(Failure::OverCap(cap))),
+        };
+        let answer = self.endpoint.complete(prompt);
+        let spent = match &answer {
+            Ok(answer) => answer.tokens.unwrap_or(most),
+            // The other side may have finished, and charged for, a request that we gave up on.
+            Err(Failure::TimedOut | Failure::Garbled) => most,
+            Err(_) => 0,
+        };
+        desk.store.write(|draft| Spend::settle(draft, reserved, most, spent))?;
+        Ok(answer.map(|answer| answer.content))
+    }
+
     /// Does one piece of work on what was written up to the revision `settled`. Returns whether there was any.
     pub fn step(&self, desk: &Desk, settled: u64) -> Result<bool> {
         let mut queue = self.queue.lock();
         let snapshot = desk.store.snapshot()?;
-        let worked = queue.gather(desk, &snapshot)? || self.ask(desk, &snapshot, &mut queue, settled)?;
+        let worked = queue.gather(desk, &snapshot)? || self.read_next(desk, &snapshot, &mut queue, settled)?;
         *self.shown.lock() = (queue.passages.len(), queue.paused.clone());
         Ok(worked)
     }
 
-    fn ask(&self, desk: &Desk, snapshot: &Snapshot, queue: &mut Queue, settled: u64) -> Result<bool> {
+    fn read_next(&self, desk: &Desk, snapshot: &Snapshot, queue: &mut Queue, settled: u64) -> Result<bool> {
         if queue.not_before.is_some_and(|retry| Instant::now() < retry) {
             return Ok(false);
         }
@@ -107,25 +135,20 @@ impl Refiner {
         let Some(passage) = view.node(id).filter(|&passage| queue.awaits(passage)) else {
             return Ok(queue.passages.pop_front().is_some());
         };
-        let prompt = reading::prompt(passage);
-        let most = prompt.most_tokens();
-        if Spend::today(snapshot)?.tokens.saturating_add(most) > queue.policy.daily_tokens {
-            queue.paused = Some(format!("the cap of {} tokens a day is reached", queue.policy.daily_tokens));
+        if !desk.may_write(self.endpoint.timeout)? {
+            queue.not_before = Some(Instant::now() + FIRST_BACKOFF);
+            queue.paused = Some("another node is asking it".into());
+            return Ok(false);
+        }
+        let answer = self.pay_for(desk, &reading::prompt(passage))?;
+        if let Err(cap @ Failure::OverCap(_)) = answer {
+            queue.paused = Some(cap.to_string());
             return Ok(false);
         }
         queue.passages.pop_front();
-        let answer = self.endpoint.complete(&prompt);
-        let (spent, revision) = match &answer {
-            Ok(answer) => {
-                (answer.tokens.unwrap_or(most), reading::revision(passage, &answer.content, &self.endpoint.model))
-            }
-            // The other side may have finished, and charged for, a request that we gave up on.
-            Err(Failure::TimedOut | Failure::Garbled) => (most, None),
-            Err(_) => (0, None),
-        };
+        let revision = answer.as_ref().ok().and_then(|answer| reading::revision(passage, answer, &self.endpoint.model));
         let receipt = answer.is_ok().then(|| receipt(passage));
         let stored = desk.write(|draft| {
-            Spend::add(draft, spent)?;
             let stands = revision.as_ref().map_or(Ok(true), |revision| revision.commit(draft, &desk.system))?;
             receipt.iter().filter(|_| stands).try_for_each(|key| draft.put_record(key, &())).map(|()| stands)
         });
@@ -134,7 +157,7 @@ impl Refiner {
             Err(ref failure) => queue.back_off(failure),
         }
         // Last in line, so that one passage which always fails holds up no other.
-        if !matches!((&answer, &stored), (Ok(_), Ok(true)) | (Err(Failure::Rejected(_)), _)) {
+        if !matches!((&answer, &stored), (Ok(_), Ok(Some(true))) | (Err(Failure::Rejected(_)), _)) {
             queue.passages.push_back(id);
         }
         stored.map(|_| true)

@@ -123,7 +123,7 @@ fn open(view: &View, kind: ReviewKind) -> Vec<Finding> {
         ReviewKind::Dispute => findings::disputes(view),
         ReviewKind::Orphan => findings::orphans(view),
         ReviewKind::Confirmation => findings::confirmations(view),
-        ReviewKind::Merge => Vec::new(),
+        ReviewKind::Merge => findings::merges(view),
         ReviewKind::Entity => names::proposals(view),
     };
     findings.retain(|finding| view.snapshot().records().record(&dismissal(view, &finding.id)).is_none());

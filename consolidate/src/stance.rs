@@ -2,6 +2,7 @@
 
 mod chinese;
 mod english;
+mod modal;
 
 use std::ops::Range;
 
@@ -121,9 +122,10 @@ pub(crate) fn assertions(text: &str) -> Vec<Assertion<'_>> {
 }
 
 fn judge(words: &[Word]) -> Judgement {
-    let content = words.iter().filter(|word| word.is_content() && !word.within(Class::Joke)).count();
-    if words.has(Class::Joke) {
-        return if content == 0 { Judgement::BareJoke } else { Judgement::Nothing };
+    let unstopped = &words[..words.iter().rposition(|word| !word.among(&[".", "!"])).map_or(0, |last| last + 1)];
+    if words.has(Class::Joke) || unstopped.closing(Class::Wink).is_some() {
+        let bare = words.iter().all(|word| !word.is_content() || word.within(Class::Joke) || word.within(Class::Wink));
+        return if bare { Judgement::BareJoke } else { Judgement::Nothing };
     }
     if !is_readable(words) {
         return Judgement::Nothing;
@@ -147,7 +149,9 @@ fn judge(words: &[Word]) -> Judgement {
     };
     let claims = any(&[Mood::Declares]) || (any(&[Mood::Fragment, Mood::Dependent]) && !directed && phrase_stands);
     // "Maybe it's the cache?" offers an answer; "It's the cache?" wants one.
-    let asks = (question && (directed || hedge.is_none())) || parts.first().is_some_and(|part| part.1 == Mood::Asks);
+    let offers =
+        parts.iter().any(|(clause, _)| body(clause).phrase(Class::Hedge).is_some() || (chinese && hedge.is_some()));
+    let asks = (question && (directed || !offers)) || parts.first().is_some_and(|part| part.1 == Mood::Asks);
     match hedge {
         _ if asks => Judgement::Nothing,
         Some(hedge) if !claims && !directed => Judgement::BareHedge(hedge),
@@ -212,8 +216,10 @@ fn body<'w, 'a>(clause: &'w [Word<'a>]) -> &'w [Word<'a>] {
             next.is_past() || next.is_third_person() || next.among(&["is", "has", "'s", "and", "will"])
         });
         let addressee = usize::from(rest.first().is_some_and(|word| word.shape == Shape::Handle) && !subject);
-        let keeps = rest.first().is_some_and(|word| word.starts(Class::Pleasantry) || word.starts(Class::Hedge));
-        let filler = rest.phrase(Class::Opener).filter(|_| !keeps).map_or(0, |opener| opener.len);
+        let longest = |class| rest.phrase(class).map_or(0, |found| found.len);
+        let filler = Some(longest(Class::Opener))
+            .filter(|&len| len > longest(Class::Pleasantry).max(longest(Class::Hedge)))
+            .unwrap_or(0);
         match noise.max(addressee).max(filler) {
             0 => return rest,
             skipped => rest = &rest[skipped..],
@@ -237,9 +243,14 @@ fn opening(words: &[Word], parts: &[(&[Word], Mood)]) -> usize {
 
 /// The bytes of the first hedge among these words.
 fn hedge(words: &[Word]) -> Option<Range<usize>> {
-    let listed = |at: usize| words[at..].phrase(Class::Hedge).map(|found| found.len);
+    // A capital in mid-sentence makes a name: "jackets from Guess".
+    let is_name = |at: usize| {
+        words[at].titled
+            && words[..at].last().is_some_and(|before| before.is(Class::Preposition) || before.is(Class::Determiner))
+    };
+    let listed = |at: usize| words[at..].phrase(Class::Hedge).filter(|_| !is_name(at)).map(|found| found.len);
     (0..words.len()).find_map(|at| {
-        let len = listed(at).or_else(|| english::modal_hedge(words, at)).or_else(|| chinese::modal_hedge(words, at))?;
+        let len = listed(at).or_else(|| modal::hedge(words, at)).or_else(|| chinese::hedge(words, at))?;
         Some(words[at..at + len].span())
     })
 }

@@ -108,6 +108,8 @@ fn what_a_reader_gets_at_rest_depends_only_on_the_live_sources_that_they_see() {
         let (mut rng, mut busy) = (StdRng::seed_from_u64(seed), World::new());
         let mut live: BTreeMap<String, NewSource> = BTreeMap::new();
         let mut deleted = Vec::new();
+        // A second job races with the writes and with the first, as a node whose lease has lapsed would.
+        let rival = (seed % 2 == 1).then(|| Job::new(busy.store.clone(), busy.system.clone(), None).start().unwrap());
         for _ in 0..150 {
             let id = format!("s{}", rng.random_range(0..70));
             let fresh = invent(id.clone(), &mut rng);
@@ -136,6 +138,7 @@ fn what_a_reader_gets_at_rest_depends_only_on_the_live_sources_that_they_see() {
             busy.put_name(&posted);
             live.insert(posted.id.clone(), posted);
         }
+        drop(rival);
         busy.job.drain().unwrap();
 
         let small = World::new();

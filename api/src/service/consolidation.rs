@@ -9,7 +9,7 @@ pub use stemma_consolidate::model::{ModelPolicy, ModelProgress};
 pub use stemma_consolidate::{Assembled, Progress};
 use stemma_consolidate::{Job, Running, Subject, assemble};
 use stemma_graph::digest::Month;
-use stemma_graph::{Error, Result, Scope};
+use stemma_graph::{Error, Node, Result, Scope};
 use utoipa::{IntoParams, ToSchema};
 
 use super::{Call, Caller, Parts, Service};
@@ -26,8 +26,12 @@ impl State {
         Ok(Self { _running: parts.config.serving.then(|| job.start()).transpose()?, job })
     }
 
+    /// See [`Job::ask`].
+    pub fn ask(&self, source: Node, instructions: &'static str, schema: serde_json::Value) -> Result<String> {
+        self.job.ask(source, instructions, schema)
+    }
+
     /// Tells the job that a read is being served.
-    #[allow(dead_code)]
     pub fn give_way(&self) {
         self.job.give_way();
     }

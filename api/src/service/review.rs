@@ -1,10 +1,9 @@
 //! The review queue.
 
 use serde::{Deserialize, Serialize};
+use stemma_consolidate::review;
 pub use stemma_consolidate::review::{Resolution, Resolved, ReviewAction, ReviewItem, ReviewKind, ReviewQueue};
-use stemma_consolidate::{Stance, assess, review};
-use stemma_graph::fact::Writer;
-use stemma_graph::{Result, Scope};
+use stemma_graph::Result;
 use utoipa::IntoParams;
 
 use super::{Call, Paging, Service};
@@ -32,11 +31,6 @@ impl Service {
 
     pub fn resolve_review(&self, call: &Call, id: &str, resolution: &Resolution) -> Result<Resolved> {
         let settle = self.read(call, "review", |view| review::resolve(view, id, resolution))?;
-        let qualifier =
-            |text: &str| if let Stance::Guess { qualifier } = assess(text) { Some(qualifier) } else { None };
-        self.write(call, "resolve_review", |draft, admitted| {
-            let is_connector = call.caller.has(Scope::Ingest);
-            settle(draft, &Writer { reader: &admitted.reader, is_connector, run: admitted.run.as_ref(), qualifier })
-        })
+        self.write(call, "resolve_review", |draft, admitted| settle(draft, &admitted.writer(call)))
     }
 }

@@ -1,7 +1,7 @@
 //! One round of work, in small batches: extract from what is new, link new names, then bring digests up to date.
 
 use foldhash::HashSet;
-use stemma_graph::{Node, NodeId, NodeKind, NodeSet, Result};
+use stemma_graph::{Draft, Node, NodeId, NodeKind, NodeSet, Result, View};
 
 use super::{Desk, Follower};
 use crate::digest::Topics;
@@ -10,6 +10,14 @@ use crate::facts::{Revision, extracted};
 /// A few milliseconds of work, so that a write never waits long for one of ours.
 const NODES_A_BATCH: usize = 1_024;
 const TOPICS_A_BATCH: usize = 64;
+
+/// What became of a batch.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Turn {
+    Taken,
+    /// Another node has the lease, or the store has moved on since it was planned. It will be planned again.
+    Deferred,
+}
 
 #[derive(Default)]
 pub(super) struct Worker {
@@ -20,6 +28,8 @@ pub(super) struct Worker {
     /// Names that were learned in this round, and the earlier passages that may hold them.
     new_names: HashSet<String>,
     unlinked: Vec<NodeId>,
+    /// Digests cannot be planned until what others wrote during this round has been seen.
+    behind: bool,
     settled: u64,
 }
 
@@ -36,50 +46,60 @@ impl Worker {
         self.follower.unread()
     }
 
-    pub fn step(&mut self, desk: &Desk) -> Result<()> {
+    pub fn step(&mut self, desk: &Desk) -> Result<Turn> {
         let snapshot = desk.store.snapshot()?;
         let view = snapshot.unfiltered(&desk.system);
-        if !self.is_busy() {
-            // With nothing read yet, there is nothing to link.
-            if self.settled > 0 {
-                self.new_names = view.names_since(snapshot.first_node_after(self.settled)).into_iter().collect();
-                self.unlinked = self.topics.may_hold(&self.new_names);
-            }
-            self.follower.advance(&snapshot);
+        if !self.is_busy() || std::mem::take(&mut self.behind) {
+            self.advance(&view);
         }
-        if !self.follower.is_done() {
-            let (nodes, changed) = self.follower.peek(NODES_A_BATCH);
-            let mut passages: Vec<Node> = Vec::new();
-            for &id in &nodes {
-                self.topics.visit(id, view.node(id), changed);
-                let unfiled = view.node(id).filter(|_| changed || !self.filed.contains(id.index()));
-                passages.extend(unfiled.and_then(passage_behind));
-            }
-            passages.sort_by_key(|passage| passage.id());
-            passages.dedup_by_key(|passage| passage.id());
-            self.read(desk, &passages)?;
-            self.follower.pass(nodes.len());
+        let turn = if !self.follower.is_done() {
+            self.read(desk, &view)?
         } else if !self.unlinked.is_empty() {
             let batch = self.unlinked.split_off(self.unlinked.len().saturating_sub(NODES_A_BATCH));
-            for passage in batch.into_iter().filter_map(|id| view.node(id)) {
-                self.topics.link(passage, &self.new_names);
-            }
+            batch
+                .into_iter()
+                .filter_map(|id| view.node(id))
+                .for_each(|passage| self.topics.link(passage, &self.new_names));
+            Turn::Taken
         } else {
-            self.topics.rewrite(desk, &view, TOPICS_A_BATCH)?;
-        }
+            let turn = self.topics.rewrite(desk, &view, TOPICS_A_BATCH)?;
+            self.behind = turn == Turn::Deferred;
+            turn
+        };
         if self.follower.is_done() && self.unlinked.is_empty() && self.topics.is_current() {
             self.settled = self.follower.revision();
         }
-        Ok(())
+        Ok(turn)
     }
 
-    /// Gives each passage its facts, and files both under their topics.
-    fn read(&mut self, desk: &Desk, passages: &[Node]) -> Result<()> {
+    fn advance(&mut self, view: &View) {
+        // With nothing read yet, there is nothing to link.
+        if self.follower.revision() > 0 {
+            let watermark = view.snapshot().first_node_after(self.follower.revision());
+            self.new_names = view.names_since(watermark).into_iter().collect();
+            self.unlinked = self.topics.may_hold(&self.new_names);
+        }
+        self.follower.advance(view.snapshot());
+    }
+
+    /// Gives a batch of passages their facts, and files both under their topics.
+    fn read(&mut self, desk: &Desk, view: &View) -> Result<Turn> {
+        let (nodes, changed) = self.follower.peek(NODES_A_BATCH);
+        let mut passages: Vec<Node> = Vec::new();
+        for &id in &nodes {
+            self.topics.visit(id, view.node(id), changed);
+            let unfiled = view.node(id).filter(|_| changed || !self.filed.contains(id.index()));
+            passages.extend(unfiled.and_then(passage_behind));
+        }
+        passages.sort_by_key(|passage| passage.id());
+        passages.dedup_by_key(|passage| passage.id());
+
         let revisions: Vec<Revision> = passages.iter().copied().filter_map(Revision::built_in).collect();
-        if !revisions.is_empty() {
-            desk.write(|draft| {
-                revisions.iter().try_for_each(|revision| revision.commit(draft, &desk.system).map(drop))
-            })?;
+        let commit = |draft: &mut Draft| {
+            revisions.iter().try_for_each(|revision| revision.commit(draft, &desk.system).map(drop))
+        };
+        if !revisions.is_empty() && desk.write(commit)?.is_none() {
+            return Ok(Turn::Deferred);
         }
         let snapshot = desk.store.snapshot()?;
         let view = snapshot.unfiltered(&desk.system);
@@ -88,7 +108,8 @@ impl Worker {
             extracted(passage).for_each(|(fact, _)| self.filed.insert(fact.id().index()));
             self.topics.file(passage);
         }
-        Ok(())
+        self.follower.pass(nodes.len());
+        Ok(Turn::Taken)
     }
 }
 

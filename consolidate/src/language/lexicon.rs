@@ -29,6 +29,8 @@ pub(crate) enum Class {
     Literal,
     /// Words that make a sentence a guess.
     Hedge,
+    /// Verbs of belief, which hedge when a claim follows them.
+    Attitude,
     /// Those to whom "may" grants and "should" prescribes.
     Permitted,
     /// Signs that a sentence lays down a rule.
@@ -36,6 +38,10 @@ pub(crate) enum Class {
     /// Words after a modal that make it a guess about how things are ("must be down").
     State,
     Joke,
+    /// Signs that make a joke of the sentence that they end.
+    Wink,
+    /// What is said of a thing only to applaud it.
+    Praise,
     /// Words that start a clause and add nothing to it.
     Opener,
     /// Phrases that make the whole clause that they start a courtesy.

@@ -49,6 +49,8 @@ pub(crate) struct Word<'a> {
     pub span: Range<usize>,
     pub shape: Shape,
     pub capital: bool,
+    /// A capital and then lower case, as a name has.
+    pub titled: bool,
     term: Option<Term>,
     /// The classes of this word alone, of the phrases that start with it, and of those that hold it.
     own: Classes,
@@ -66,7 +68,17 @@ pub(crate) struct Phrase {
 impl<'a> Word<'a> {
     fn new(text: impl Into<Cow<'a, str>>, span: Range<usize>, shape: Shape) -> Self {
         let none = Classes::default();
-        Self { text: text.into(), span, shape, capital: false, term: None, own: none, starts: none, within: none }
+        Self {
+            text: text.into(),
+            span,
+            shape,
+            capital: false,
+            titled: false,
+            term: None,
+            own: none,
+            starts: none,
+            within: none,
+        }
     }
 
     pub fn is(&self, class: Class) -> bool {
@@ -303,6 +315,7 @@ fn push_letters<'a>(words: &mut Vec<Word<'a>>, raw: &'a str, span: Range<usize>,
     }
     if let Some(word) = words.get_mut(first) {
         word.capital = raw.starts_with(char::is_uppercase);
+        word.titled = word.capital && word.span.len() > 1 && raw.contains(char::is_lowercase);
     }
 }
 

@@ -21,6 +21,7 @@ const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
 pub struct Endpoint {
     url: String,
     pub(super) model: String,
+    pub(super) timeout: Duration,
     authorization: Option<HeaderValue>,
     agent: ureq::Agent,
 }
@@ -48,6 +49,8 @@ pub(super) struct Answer {
 /// No message holds the response's body, which may echo the prompt.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Failure {
+    #[error("the cap of {0} tokens a day is reached")]
+    OverCap(u64),
     #[error("the model did not answer in time")]
     TimedOut,
     #[error("the model cannot be reached: {0}")]
@@ -88,9 +91,16 @@ impl Endpoint {
             variable("STEMMA_MODEL_KEY").map(|key| HeaderValue::try_from(format!("Bearer {}", key.trim())));
         let authorization =
             authorization.transpose().map_err(|_| invalid("STEMMA_MODEL_KEY holds a control character"))?;
+        let timeout = Duration::from_secs(seconds.into());
         // A redirect would take the text to a host that nobody chose.
-        let client = client.max_redirects(0).timeout_global(Some(Duration::from_secs(seconds.into())));
-        Ok(Some(Self { url, model, authorization, agent: client.http_status_as_error(false).build().new_agent() }))
+        let client = client.max_redirects(0).timeout_global(Some(timeout));
+        Ok(Some(Self {
+            url,
+            model,
+            timeout,
+            authorization,
+            agent: client.http_status_as_error(false).build().new_agent(),
+        }))
     }
 
     pub(super) fn complete(&self, prompt: &Prompt) -> Result<Answer, Failure> {

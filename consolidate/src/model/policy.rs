@@ -60,11 +60,19 @@ impl Spend {
         Ok(snapshot.records().get::<Self>(SPEND)?.filter(|spend| spend.day == day).unwrap_or(Self { day, tokens: 0 }))
     }
 
-    pub fn add(draft: &mut Draft<'_>, tokens: u64) -> Result<()> {
-        if tokens == 0 {
-            return Ok(());
+    /// The day to which `tokens` were booked, or else the cap that they would pass.
+    pub fn reserve(draft: &mut Draft<'_>, tokens: u64) -> Result<Result<NaiveDate, u64>> {
+        let (spend, cap) = (Self::today(draft)?, ModelPolicy::of(draft)?.daily_tokens);
+        match spend.tokens.saturating_add(tokens) {
+            tokens if tokens > cap => Ok(Err(cap)),
+            tokens => draft.put_record(SPEND, &Self { tokens, ..spend }).map(|()| Ok(spend.day)),
         }
+    }
+
+    /// Replaces a reservation with what was really spent.
+    pub fn settle(draft: &mut Draft<'_>, day: NaiveDate, reserved: u64, spent: u64) -> Result<()> {
         let spend = Self::today(draft)?;
-        draft.put_record(SPEND, &Self { tokens: spend.tokens.saturating_add(tokens), ..spend })
+        let others = if spend.day == day { spend.tokens.saturating_sub(reserved) } else { spend.tokens };
+        draft.put_record(SPEND, &Self { tokens: others.saturating_add(spent), ..spend })
     }
 }

@@ -109,6 +109,14 @@ fn worth(mut facts: Vec<Node<'_>>) -> Option<(usize, String, Node<'_>)> {
     Some((merit, reason, latest))
 }
 
+pub(super) fn merges(view: &View) -> Vec<Finding> {
+    let findings = view.similar_entities().into_iter().map(|(into, entity)| {
+        let (key, reason) = (format!("{entity}\n{into}"), format!("{entity} and {into} have similar names."));
+        Finding { entities: vec![entity, into], ..Finding::new(view, ReviewKind::Merge, &key, reason, &[Accept]) }
+    });
+    findings.collect()
+}
+
 /// Ties break on content, so the order is the same in every store.
 fn newest_first(fact: Node) -> impl Ord + use<> {
     let source = fact.quoted().and_then(Node::source).map(|source| source.id.clone());

@@ -1,5 +1,6 @@
-//! The mood of an English clause, and the modals that hedge only sometimes.
+//! The mood of an English clause.
 
+use super::modal::is_month;
 use super::{Mood, body};
 use crate::language::{Class, Shape, Word, Words};
 
@@ -10,6 +11,9 @@ const LEAST_CONTENT_WITHOUT_STOP: usize = 8;
 
 /// How far into a clause a subject can push the verb that shows it is no order ("Test results from Leeds are in").
 const LONGEST_SUBJECT: usize = 8;
+
+/// With more content words than this, praise comes with information.
+const LONGEST_REACTION: usize = 4;
 
 pub(super) fn mood(clause: &[Word]) -> Mood {
     let body = body(clause);
@@ -37,7 +41,10 @@ pub(super) fn stands_without_verb(words: &[Word], content: usize, full_stop: boo
     let labelled_figure = words.windows(2).any(|pair| pair[0].text == ":" && pair[1].shape == Shape::Figure);
     // "Ana maintains the gateway": whatever stands between a name and an article is a verb.
     let framed = words.windows(3).any(|three| {
-        three[0].is_content() && three[1].is_content() && three[1].text.ends_with('s') && three[2].is(Class::Determiner)
+        three[0].is_content()
+            && three[1].is_content()
+            && three[1].text.ends_with('s')
+            && (three[2].is(Class::Determiner) || three[2].is(Class::Number) || three[2].shape == Shape::Figure)
     });
     let least = if written || labelled_figure || framed { LEAST_CONTENT_WITH_STOP } else { LEAST_CONTENT_WITHOUT_STOP };
     content >= least
@@ -60,13 +67,37 @@ fn is_courtesy(body: &[Word]) -> bool {
     })
 }
 
-/// "That map is fantastic": an opinion of a thing pointed at.
+/// "The talk was awesome", "that was fast", "I'll sort that out": nothing that anyone will look up.
 fn is_reaction(body: &[Word]) -> bool {
-    let spoken = body.iter().rev().find(|word| matches!(word.shape, Shape::Letters | Shape::Figure));
-    let praises = spoken.is_some_and(|last| last.among(&["cool", "fun"]) || last.is(Class::Feeling));
-    let points = body[0].among(&["this", "that", "these", "those", "it", "your", "you", "i"]);
-    let dated = spoken.is_some_and(|last| last.among(&["morning", "afternoon", "evening", "weekend", "everyone"]));
-    praises && points && !dated && !body.has(Class::Hedge) && body.iter().filter(|word| word.is_content()).count() <= 3
+    let spoken = &body[..body
+        .iter()
+        .rposition(|word| matches!(word.shape, Shape::Letters | Shape::Figure))
+        .map_or(0, |last| last + 1)];
+    let specific =
+        |word: &Word| word.shape == Shape::Figure || word.starts(Class::Event) || word.starts(Class::Decisive);
+    if spoken.iter().any(specific) {
+        return false;
+    }
+    let content = spoken.iter().filter(|word| word.is_content()).count();
+    let named = spoken.after(1).iter().any(|word| word.capital && word.is_content());
+    let linked = |at: usize| {
+        spoken[..at]
+            .iter()
+            .rev()
+            .find(|word| word.is_content() || word.is(Class::Auxiliary) || word.among(&["looks", "look"]))
+    };
+    let applauds = (1..spoken.len())
+        .any(|at| spoken[at].starts(Class::Praise) && linked(at).is_some_and(|verb| !verb.is_content()));
+    let timely =
+        spoken.last().is_some_and(|last| last.among(&["morning", "afternoon", "evening", "weekend", "everyone"]));
+    let approves = spoken.last().is_some_and(|last| last.is(Class::Feeling)) && !timely;
+    let points = body[0].among(&["this", "that", "these", "those", "it", "your", "you", "i"])
+        || spoken.iter().any(|word| word.text == "looks");
+    let remarks = body[0].text == "that" && matches!(body.text(1), "is" | "was" | "'s") && content <= 1;
+    let volunteers = body[0].among(&["i", "we"]) && matches!(body.text(1), "'ll" | "will") && content <= 1;
+    let slight = (remarks || volunteers) && !named && !spoken.has(Class::Relative) && !spoken.has(Class::Weekday);
+    (applauds && content <= LONGEST_REACTION)
+        || (!body.has(Class::Hedge) && ((approves && points && content <= 3) || slight))
 }
 
 fn asks(body: &[Word]) -> bool {
@@ -90,7 +121,11 @@ fn asks(body: &[Word]) -> bool {
     let subject = body.after(1 + usize::from(body.text(1) == "not")).first();
     let named = subject
         .is_some_and(|word| word.is(Class::Pronoun) || word.among(&["anyone", "anybody", "someone", "somebody"]));
+    // "Will Turner signed", "Can openers are sold out": a question's modal has no tensed verb after it.
+    let tensed =
+        |word: &Word| word.among(&["is", "are", "was", "were", "has"]) || word.is_past() || word.is_third_person();
     match &*first.text {
+        "will" | "can" if !named && body.get(2).is_some_and(tensed) && subject.is_some_and(Word::is_content) => false,
         "do" | "have" | "had" | "may" | "might" | "must" => named,
         "is" | "are" | "does" | "did" | "can" | "am" | "shall" => {
             subject.is_some_and(|word| !word.is_past()) && body.text(1) != "not" || named
@@ -163,61 +198,4 @@ fn is_finite(words: &[Word], at: usize) -> bool {
 /// "community notes from…": a word in "-s" that is as likely a noun.
 fn is_plural(words: &[Word], at: usize) -> bool {
     words.get(at + 1).is_none_or(|next| next.is(Class::Auxiliary) || next.shape == Shape::Mark || next.text == "of")
-}
-
-fn is_month(words: &[Word], at: usize) -> bool {
-    let beside_figure = words.get(at + 1).is_none_or(|next| matches!(next.shape, Shape::Figure | Shape::Mark));
-    let introduced = at.checked_sub(1).map(|before| &words[before]).is_some_and(|before| {
-        words[at].capital || before.is(Class::Preposition) || before.among(&["the", "last", "next", "early", "late"])
-    });
-    beside_figure || introduced || words.get(at + 1).is_some_and(|next| next.among(&["is", "was", "'s"]))
-}
-
-/// The length of the hedge at word `at`, if a modal there guesses and does not permit, oblige or recall.
-pub(super) fn modal_hedge(words: &[Word], at: usize) -> Option<usize> {
-    let word = &words[at];
-    if !word.among(&["may", "must", "could", "should", "would", "ought", "can", "whether", "appear", "appears"]) {
-        return None;
-    }
-    let negated = words.text(at + 1) == "not";
-    let rest = words.after(at + 1 + usize::from(negated));
-    let perfect = matches!(rest.text(0), "have" | "'ve") && rest.get(1).is_some_and(Word::is_past);
-    let describes = rest.text(0) == "be"
-        && rest
-            .get(1)
-            .is_some_and(|next| next.is(Class::State) || next.is(Class::Determiner) || next.text.ends_with("ing"));
-    let is_rule = || {
-        let addressed = words[..at].iter().any(|word| word.is(Class::Permitted));
-        let subject = words[..at].last().is_some_and(|word| word.is(Class::Permitted));
-        let acts = !rest.first().is_some_and(|verb| verb.is(Class::State));
-        !perfect
-            && !describes
-            && ((subject && acts)
-                || (words.has(Class::Rule) && (addressed || acts || rest.get(1).is_some_and(Word::is_past))))
-    };
-    let hedges = match &*word.text {
-        "may" => !is_month(words, at) && !is_rule(),
-        "must" => {
-            (perfect
-                || describes
-                || (rest.text(0) == "be"
-                    && words[..at].text(at.wrapping_sub(1)) == "it"
-                    && !rest.get(1).is_some_and(Word::is_past)))
-                && !words.has(Class::Rule)
-        }
-        // "could not connect" and "could be detected" say what was possible then.
-        "could" => perfect || !(negated || is_past_ability(words, at)),
-        "should" | "ought" => !is_rule(),
-        "would" => !matches!(rest.text(0), "like" | "love" | "rather" | "prefer") && !words[..at].has(Class::Reporting),
-        "can" => negated && (perfect || (describes && rest.get(1).is_some_and(|next| next.is(Class::Determiner)))),
-        "whether" => !words[..at].iter().any(|word| word.among(&["regardless", "irrespective", "depends", "decides"])),
-        // "appears stale", but not "appears in the report".
-        _ => rest.first().is_some_and(|next| next.is_content() || next.is(Class::Feeling)),
-    };
-    hedges.then_some(1 + usize::from(negated && word.span != words[at + 1].span))
-}
-
-fn is_past_ability(words: &[Word], at: usize) -> bool {
-    let passive = words.text(at + 1) == "be" && words.get(at + 2).is_some_and(Word::is_past);
-    passive && words[..at].iter().any(|word| word.among(&["no", "was", "were", "neither"]))
 }
