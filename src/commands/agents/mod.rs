@@ -1,4 +1,6 @@
-//! A reader's view as files.
+//! Packages and connections for other people's agents.
+
+pub mod shared;
 
 use anyhow::Result;
 use clap::Subcommand;

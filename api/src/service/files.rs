@@ -1,1 +1,0 @@
-//! A reader's view as files.
