@@ -1,15 +1,26 @@
-//! The console.
+//! Opening the console.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Subcommand;
+use stemma_api::Who;
+use stemma_api::service::console::ConsoleLink;
 
-use crate::session::Session;
+use crate::client::Route;
+use crate::session::{ReaderOptions, Session};
 
 #[derive(Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Print a link that opens the running server's console, signed in; it works once
+    Console(ReaderOptions),
+}
 
 impl Command {
-    pub fn run(self, _session: &Session) -> Result<()> {
-        match self {}
+    pub fn run(self, session: &Session) -> Result<()> {
+        let Self::Console(ReaderOptions { asker, agent, room, run }) = self;
+        let client = session.client()?;
+        let server = client.url().context("no server is running on this store; start one with `stemma serve`")?;
+        let route = Route::new("/v1/console/links").with(&Who { asker, agent, room, run })?;
+        let link: ConsoleLink = client.post(route, &serde_json::json!({}))?;
+        session.print(&link, |link| format!("{server}{}", link.path))
     }
 }

@@ -1,0 +1,44 @@
+//! The pages, and the actions that their forms lead to.
+
+mod directory;
+mod inventory;
+mod keys;
+mod overview;
+mod source;
+mod sources;
+mod withdrawal;
+
+use std::sync::Arc;
+
+use axum::routing::MethodRouter;
+use serde::Deserialize;
+use stemma_graph::Error;
+
+use super::link::Pairs;
+use super::visit::{action, view};
+use crate::Service;
+
+/// The parameters of a page about one thing, or the fields of an action on one.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Id {
+    id: String,
+}
+
+pub fn routes() -> Vec<(&'static str, MethodRouter<Arc<Service>>)> {
+    vec![
+        ("", view(overview::show)),
+        ("/sources", view(sources::list)),
+        ("/source", view(source::show)),
+        ("/inventory", view(inventory::list)),
+        ("/withdraw", view(withdrawal::preview)),
+        ("/revocations", view(withdrawal::list)),
+        ("/revoke", action(withdrawal::revoke)),
+        ("/lift", action(withdrawal::lift)),
+        ("/directory", view(directory::list)),
+        ("/principal", view(directory::show).merge(action(directory::save))),
+        ("/keys", view(keys::list).merge(action(keys::issue))),
+        ("/revoke-key", action(keys::revoke)),
+        ("/{*unknown}", view(|_, _: Pairs| Err(Error::NotFound("the console has no such page".into()).into()))),
+    ]
+}

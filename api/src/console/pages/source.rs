@@ -1,0 +1,117 @@
+//! One source: its words and readers or, for an admin, why this reader does not see it.
+
+use axum::http::StatusCode;
+use maud::{Markup, html};
+use stemma_graph::{Error, Scope};
+
+use super::{Id, inventory};
+use crate::console::assets::icon;
+use crate::console::link::web_address;
+use crate::console::text;
+use crate::console::visit::{Page, Result, Visit};
+use crate::console::widgets::{self, Tone};
+use crate::service::sources::{HiddenCause, HiddenReason, SourceDetail};
+use crate::{Call, Who};
+
+const MOST_READERS: usize = 50;
+
+pub fn show(visit: &Visit, Id { id }: Id) -> Result<Page> {
+    match visit.service.source(&visit.call, &id) {
+        Ok(source) => Ok(visible(visit, &source)),
+        Err(Error::NotFound(_)) if visit.may(Scope::Admin) => hidden(visit, &id),
+        Err(error) => Err(error.into()),
+    }
+}
+
+fn visible(visit: &Visit, source: &SourceDetail) -> Page {
+    let kind = text::word(&source.kind);
+    let title = match (&source.title, &source.author) {
+        (Some(title), _) => text::clipped(title, 200),
+        (None, Some(author)) => format!("A {kind} from {}", visit.name(author)).replace("A event", "An event"),
+        (None, None) => source.id.clone(),
+    };
+    let list = visit.to("/sources").with_each("collection", &source.collection);
+    let body = html! {
+        (widgets::subheading((source.collection.as_deref().unwrap_or("Sources"), list), &title, actions(visit, &source.id)))
+        .with-aside {
+            div { article.card.document dir="auto" lang=[text::language(&source.text)] { (source.text) } }
+            aside.card {
+                (widgets::properties(&[
+                    ("Readers", visit.people(&source.readers, MOST_READERS)),
+                    ("Author", html! { @if let Some(author) = &source.author { (visit.person(author)) } }),
+                    ("Date", text::moment(&source.occurred_at)),
+                    ("Kind", html! {
+                        (kind) ", version " (source.version) " "
+                        @if source.authoritative { (widgets::badge(Tone::Good, "authoritative")) }
+                    }),
+                    ("Thread", html! { @if let Some(thread) = &source.thread { code { (thread) } } }),
+                    ("Original", html! { @if let Some(url) = &source.url { (original(url)) } }),
+                    ("Id", html! { code { (source.id) } }),
+                ]))
+            }
+        }
+    };
+    Page::new("Source", body)
+}
+
+fn original(url: &str) -> Markup {
+    html! {
+        @if let Some(address) = web_address(url) {
+            a href=(address) rel="noreferrer" { (text::clipped(url, 80)) }
+        } @else {
+            code { (url) }
+        }
+    }
+}
+
+fn actions(visit: &Visit, id: &str) -> Markup {
+    html! {
+        @if visit.may(Scope::Admin) {
+            (widgets::button(visit.to("/withdraw").with("source", id), "revoke", "Revoke…"))
+        }
+    }
+}
+
+fn hidden(visit: &Visit, id: &str) -> Result<Page> {
+    let who = Who { asker: Some(visit.asker().into()), ..visit.call.who.clone() };
+    let why = visit.service.why_hidden(&Call { caller: visit.caller().clone(), who }, id)?;
+    // An erased source has reasons, but no entry.
+    let entry = visit.service.source_entry(visit.caller(), id).ok();
+    let body = html! {
+        (widgets::subheading(("All sources", visit.to("/inventory")), id, html! {
+            @if entry.is_some() { (actions(visit, id)) }
+        }))
+        .with-aside {
+            div {
+                p.notice.warning {
+                    (icon("lock"))
+                    span { "Hidden from " (text::prose(&visit.reader_name(&visit.call.who))) ". As an admin, you are told why." }
+                }
+                .card.rows { @for reason in &why.reasons { (reason_row(visit, reason)) } }
+            }
+            @if let Some(entry) = &entry {
+                aside.card {
+                    (widgets::properties(&[
+                        ("State", inventory::state(entry.state)),
+                        ("Readers", visit.people(&entry.readers, MOST_READERS)),
+                        ("Author", html! { @if let Some(author) = &entry.author { (visit.person(author)) } }),
+                        ("Date", text::moment(&entry.occurred_at)),
+                        ("Kind", html! { (text::word(&entry.kind)) }),
+                        ("Collection", html! { @if let Some(name) = &entry.collection { (text::prose(name)) } }),
+                    ]))
+                }
+            }
+        }
+    };
+    Ok(Page { status: StatusCode::NOT_FOUND, ..Page::new("Hidden source", body) })
+}
+
+fn reason_row(visit: &Visit, reason: &HiddenReason) -> Markup {
+    let tone = if reason.cause == HiddenCause::Unreadable { Tone::Warning } else { Tone::Bad };
+    html! {
+        article.split {
+            div { .meta { (widgets::badge(tone, &text::word(&reason.cause))) } p { (text::message(&reason.detail)) } }
+            @if let Some(revocation) = &reason.revocation { (super::withdrawal::lift_button(visit, revocation)) }
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! Revoking and erasing: what it would touch, doing it, and lifting a revocation.
+
+use maud::{Markup, html};
+use serde::Deserialize;
+
+use super::Id;
+use crate::console::link::Link;
+use crate::console::visit::{Page, Reply, Result, Visit};
+use crate::console::{reader, text, widgets};
+use crate::http::request::NoQuery;
+use crate::service::revocations::{Impact, RevocationInfo, Withdrawal};
+
+/// Of each kind of thing that a withdrawal touches.
+const MOST_NAMED: usize = 12;
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Selection {
+    #[serde(default)]
+    source: Vec<String>,
+    collection: Option<String>,
+    author: Option<String>,
+    #[serde(default)]
+    reason: String,
+}
+
+impl Selection {
+    fn withdrawal(self, dry_run: bool) -> Withdrawal {
+        let Self { source, collection, author, reason } = self;
+        Withdrawal { sources: Some(source).filter(|ids| !ids.is_empty()), collection, author, reason, dry_run }
+    }
+}
+
+fn described(visit: &Visit, sources: &[String], collection: Option<&str>, author: Option<&str>) -> Markup {
+    html! {
+        @if let Some(name) = collection {
+            "The collection " a href=(visit.to("/inventory").with("collection", name)) { (text::prose(name)) }
+            ", and whatever arrives in it later"
+        } @else if let Some(author) = author {
+            "Everything by " (visit.person(author)) ", now and later"
+        } @else {
+            (named(visit, "/source", sources))
+        }
+    }
+}
+
+fn named(visit: &Visit, page: &str, ids: &[String]) -> Markup {
+    html! {
+        @if !ids.is_empty() {
+            span.chips {
+                @for id in ids.iter().take(MOST_NAMED) { a.id href=(visit.about(page, id)) { (id) } }
+                @if ids.len() > MOST_NAMED { small { "and more" } }
+            }
+        }
+    }
+}
+
+pub fn preview(visit: &Visit, selection: Selection) -> Result<Page> {
+    let impact = visit.service.revoke(visit.caller(), selection.clone().withdrawal(true))?;
+    let selected = described(visit, &selection.source, selection.collection.as_deref(), selection.author.as_deref());
+    let kept = widgets::carried(&visit.here, &["asker", "agent", "room", "reason"]);
+    let body = html! {
+        (widgets::subheading(("Revocations", visit.to("/revocations")), "What a revocation would touch", html! {}))
+        (touched(visit, selected, &impact))
+        .columns {
+            (visit.form("/revoke", "card stack", html! {
+                div {
+                    h2 { "Revoke" }
+                    p.quiet { "Hides all of this from everyone, from the very next read. You can lift it later." }
+                }
+                (kept)
+                (widgets::field("Reason", "", html! { input name="reason" maxlength="1000" value=(selection.reason); }))
+                .actions { button.primary { "Revoke" } }
+            }))
+        }
+    };
+    Ok(Page::new("Revoke", body))
+}
+
+fn touched(visit: &Visit, selected: Markup, impact: &Impact) -> Markup {
+    html! {
+        (widgets::figures(&[
+            (impact.sources, "source", "sources"),
+            (impact.memories, "memory", "memories"),
+            (impact.manifests.len(), "manifest", "manifests"),
+            (impact.runs.len(), "run", "runs"),
+            (impact.people.len(), "person or agent", "people and agents"),
+        ]))
+        .card.wide {
+            (widgets::properties(&[
+                ("Selected", selected),
+                ("Runs that were given it", named(visit, "/run", &impact.runs)),
+                ("Manifests that held it", named(visit, "/manifest", &impact.manifests)),
+                ("Already shown to", visit.people(&impact.people, 4 * MOST_NAMED)),
+            ]))
+        }
+    }
+}
+
+fn extent(impact: &Impact) -> String {
+    let sources = text::count(impact.sources, "source", "sources");
+    format!("{sources} and {}", text::count(impact.memories, "memory", "memories"))
+}
+
+pub fn revoke(visit: &Visit, selection: Selection) -> Result<Reply> {
+    let impact = visit.service.revoke(visit.caller(), selection.withdrawal(false))?;
+    visit.done(format!("Revoked: {} are hidden from everyone.", extent(&impact)), visit.to("/revocations"))
+}
+
+pub fn lift(visit: &Visit, Id { id }: Id) -> Result<Reply> {
+    visit.service.lift(visit.caller(), &id)?;
+    visit.done("Lifted: its sources show again, unless another revocation covers them.", visit.here.clone())
+}
+
+pub fn lift_button(visit: &Visit, revocation: &str) -> Markup {
+    visit.form("/lift", "", html! { button name="id" value=(revocation) { "Lift" } })
+}
+
+pub fn list(visit: &Visit, _: NoQuery) -> Result<Page> {
+    let revocations = visit.service.revocations(visit.caller())?.revocations;
+    let lead = "A revocation hides its sources, and all that rests on them, until it is lifted.";
+    let body = html! {
+        (widgets::heading("Revocations", lead, html! {}))
+        @if revocations.is_empty() {
+            (widgets::empty("revoke", "Nothing is revoked", html! { p { "Open a source and choose Revoke, or name one below." } }))
+        } @else {
+            .card.rows { @for revocation in revocations.iter().rev() { (row(visit, revocation)) } }
+        }
+        (widgets::section("Preview a revocation", html! {
+            .columns {
+                @for (name, label, list) in [("source", "A source", None), ("collection", "A collection", None), ("author", "An author", Some("users"))] {
+                    form.card.inline action=(Link::to("/withdraw")) {
+                        (widgets::carried(&visit.to(""), &[]))
+                        (widgets::field(label, "", html! { input name=(name) list=[list] required autocomplete="off"; }))
+                        button { "Preview" }
+                    }
+                }
+            }
+            (reader::suggestion_lists(visit))
+        }))
+    };
+    Ok(Page::new("Revocations", body))
+}
+
+fn row(visit: &Visit, revocation: &RevocationInfo) -> Markup {
+    let RevocationInfo { sources, collection, author, .. } = revocation;
+    html! {
+        article.split {
+            div {
+                p { (described(visit, sources, collection.as_deref(), author.as_deref())) }
+                @if !revocation.reason.is_empty() { p { (text::prose(&revocation.reason)) } }
+                .meta {
+                    @if let Some(by) = &revocation.by { (visit.person(by)) } @else { span { "Root key" } }
+                    (text::moment(&revocation.at))
+                    span { (text::count(revocation.source_count, "source", "sources")) }
+                }
+            }
+            (lift_button(visit, &revocation.id))
+        }
+    }
+}

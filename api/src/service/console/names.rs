@@ -1,0 +1,22 @@
+//! People's names, to show in place of ids.
+
+use stemma_graph::{Directory, Result};
+
+use crate::service::{Caller, Service};
+
+/// Gives the name for an id that a page already holds. It lists nobody.
+pub struct Names(Directory);
+
+impl Names {
+    pub fn of(&self, principal: &str) -> Option<&str> {
+        Some(self.0.get(self.0.find(principal)?).display_name())
+    }
+}
+
+impl Service {
+    pub fn names(&self, caller: &Caller) -> Result<Names> {
+        let snapshot = self.store.snapshot()?;
+        caller.check_standing(&snapshot)?;
+        Ok(Names(snapshot.directory().clone()))
+    }
+}

@@ -1,0 +1,52 @@
+//! The size of one reader's memory, and its latest facts.
+
+use std::cmp::Reverse;
+
+use stemma_graph::fact::When;
+use stemma_graph::{Memory, Node, NodeId, NodeKind, Result};
+
+use crate::service::{Call, Service};
+
+const LATEST_FACTS: usize = 5;
+/// How many of the facts that were learned last are considered.
+const CANDIDATES: usize = 500;
+
+#[derive(Debug, Default)]
+pub struct Overview {
+    pub sources: usize,
+    pub passages: usize,
+    /// Archived ones and field values too.
+    pub facts: usize,
+    /// Of the facts that were learned last from talk, the current ones that were said last.
+    pub latest: Vec<Memory>,
+    /// Of those same facts, the one that most was made of.
+    pub example: Option<Memory>,
+}
+
+impl Service {
+    pub fn overview(&self, call: &Call) -> Result<Overview> {
+        self.read(call, "overview", |view| {
+            let (mut overview, mut spoken) = (Overview::default(), Vec::new());
+            for node in view.visible().ones().rev().filter_map(|index| view.node(NodeId(index as u32))) {
+                match node.kind() {
+                    NodeKind::Source => overview.sources += 1,
+                    NodeKind::Passage => overview.passages += 1,
+                    NodeKind::Fact => {
+                        overview.facts += 1;
+                        let is_wanted = spoken.len() < CANDIDATES && node.fact().is_some_and(|f| !f.text.is_empty());
+                        spoken.extend(is_wanted.then_some(node));
+                    }
+                    _ => {}
+                }
+            }
+            spoken.sort_by_cached_key(|node| (Reverse(node.occurred_at()), node.text()));
+            let now = When::default();
+            let is_current = |node: &&Node<'_>| node.standing(now).is_some_and(|standing| !standing.archived);
+            let latest = spoken.iter().filter(is_current).take(LATEST_FACTS);
+            overview.latest = latest.filter_map(|node| node.memory(now)).collect();
+            spoken.sort_by_cached_key(|node| Reverse(node.dependents().take(CANDIDATES).count()));
+            overview.example = spoken.iter().find(is_current).and_then(|node| node.memory(now));
+            Ok(overview)
+        })
+    }
+}
