@@ -7,6 +7,7 @@ mod assets;
 mod browser;
 mod frame;
 mod link;
+mod memories;
 mod pages;
 mod reader;
 mod sign_in;

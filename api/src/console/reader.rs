@@ -108,6 +108,11 @@ impl Visit {
         self.call.who.asker.as_deref().or(self.identity.principal.as_deref()).unwrap_or_default()
     }
 
+    /// Whether to offer what needs `role`. Nothing of that kind is done through an agent.
+    pub fn acts_as(&self, role: &str) -> bool {
+        self.may(Scope::Write) && self.call.who.agent.is_none() && self.names.has_role(self.asker(), role)
+    }
+
     /// "Ana, with Helper, in front of Buyers".
     pub fn reader_name(&self, who: &Who) -> String {
         let mut parts = vec![self.name(who.asker.as_deref().unwrap_or(self.asker())).to_owned()];
@@ -136,10 +141,10 @@ impl Visit {
     }
 
     /// The first `most` of them, and how many more there are.
-    pub fn people(&self, principals: &[String], most: usize) -> Markup {
+    pub fn people(&self, principals: &[impl AsRef<str>], most: usize) -> Markup {
         html! {
             span.people {
-                @for principal in principals.iter().take(most) { (self.person(principal)) }
+                @for principal in principals.iter().take(most) { (self.person(principal.as_ref())) }
                 @if principals.len() > most { small { "and " (text::number(principals.len() - most)) " more" } }
                 @if principals.is_empty() { small { "nobody" } }
             }

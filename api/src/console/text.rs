@@ -1,6 +1,7 @@
 //! Words, numbers and times as a page sets them.
 
 use std::fmt::Display;
+use std::ops::Range;
 
 use chrono::{DateTime, TimeZone};
 use maud::{Markup, html};
@@ -15,6 +16,19 @@ pub fn language(text: &str) -> Option<&'static str> {
 /// Someone's own words, whose direction cannot spill into the page around them.
 pub fn prose(text: &str) -> Markup {
     html! { bdi lang=[language(text)] { (text) } }
+}
+
+/// `text` with these stretches of it marked.
+pub fn marked(text: &str, mut stretches: Vec<Range<usize>>) -> Markup {
+    stretches.sort_by_key(|stretch| stretch.start);
+    let (mut pieces, mut done) = (Vec::new(), 0);
+    for Range { start, end } in stretches {
+        if let Some(piece) = text.get(done..start.max(done)).zip(text.get(start.max(done)..end)) {
+            pieces.push(piece);
+            done = end;
+        }
+    }
+    html! { @for (plain, marked) in pieces { (plain) mark { (marked) } } (text.get(done..).unwrap_or_default()) }
 }
 
 /// The start of `text`, on one line.
@@ -70,7 +84,12 @@ fn dated<Zone: TimeZone<Offset: Display>>(time: &DateTime<Zone>, format: &str) -
 
 #[cfg(test)]
 mod tests {
-    use super::{clipped, language, number};
+    use super::{clipped, language, marked, number};
+
+    #[test]
+    fn marks_may_overlap_and_hold_no_markup() {
+        assert_eq!(marked("a<b>cd", vec![2..5, 1..3, 1..2]).0, "a<mark>&lt;b</mark><mark>&gt;c</mark>d");
+    }
 
     #[test]
     fn shared_characters_are_set_in_the_right_language() {

@@ -1,5 +1,6 @@
 //! The pieces of which pages are built.
 
+use chrono::{DateTime, NaiveDate, Utc};
 use maud::{Markup, html};
 
 use super::assets::icon;
@@ -110,7 +111,7 @@ pub fn tabs(class: &str, label: &str, tabs: &[Tab<'_>]) -> Markup {
     }
 }
 
-/// Links to the first page and to the one that `next` starts.
+/// Links to the first page, and to the one that the cursor `next` starts.
 pub fn pager(visit: &Visit, next: Option<&str>) -> Markup {
     let first = visit.here.clone().without(&["cursor"]);
     html! {
@@ -128,6 +129,24 @@ pub fn carried(link: &Link, own: &[&str]) -> Markup {
 
 pub fn field(label: &str, hint: &str, control: Markup) -> Markup {
     html! { label.field { span { (label) } (control) @if !hint.is_empty() { small { (hint) } } } }
+}
+
+/// Applies itself when it is changed. Each option is a value and its label.
+pub fn choice<'a>(name: &str, options: impl IntoIterator<Item = (&'a str, &'a str)>, chosen: Option<&str>) -> Markup {
+    html! {
+        select name=(name) aria-label=(name) data-applies {
+            @for (value, label) in options { option value=(value) selected[Some(value) == chosen] { (label) } }
+        }
+    }
+}
+
+pub fn as_of(day: Option<NaiveDate>) -> Markup {
+    html! { label.inline.quiet { "As of" input type="date" name="as_of" value=[day] max="9999-12-31"; } }
+}
+
+/// "As of" a day is at its end, in UTC.
+pub fn end_of(day: Option<NaiveDate>) -> Option<DateTime<Utc>> {
+    Some(day?.and_hms_micro_opt(23, 59, 59, 999_999)?.and_utc())
 }
 
 pub fn checkbox(name: &str, value: &str, is_checked: bool, label: Markup) -> Markup {

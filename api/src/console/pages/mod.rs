@@ -1,7 +1,14 @@
 //! The pages, and the actions that their forms lead to.
 
 mod directory;
+mod entities;
+mod entity;
+mod instructions;
 mod inventory;
+mod memory;
+mod review;
+mod run;
+mod runs;
 mod keys;
 mod overview;
 mod source;
@@ -28,6 +35,15 @@ struct Id {
 pub fn routes() -> Vec<(&'static str, MethodRouter<Arc<Service>>)> {
     vec![
         ("", view(overview::show)),
+        ("/memory", view(memory::show)),
+        ("/verdict", action(memory::rule)),
+        ("/entities", view(entities::list)),
+        ("/entity", view(entity::show)),
+        ("/review", view(review::list).merge(action(review::resolve))),
+        ("/instructions", view(instructions::list).merge(action(instructions::choose))),
+        ("/runs", view(runs::list)),
+        ("/run", view(run::show)),
+        ("/decide", action(run::decide)),
         ("/sources", view(sources::list)),
         ("/source", view(source::show)),
         ("/inventory", view(inventory::list)),

@@ -2,9 +2,10 @@
 
 use axum::http::StatusCode;
 use maud::{Markup, html};
+use serde::Deserialize;
 use stemma_graph::{Error, Scope};
 
-use super::{Id, inventory};
+use super::inventory;
 use crate::console::assets::icon;
 use crate::console::link::web_address;
 use crate::console::text;
@@ -15,15 +16,26 @@ use crate::{Call, Who};
 
 const MOST_READERS: usize = 50;
 
-pub fn show(visit: &Visit, Id { id }: Id) -> Result<Page> {
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Query {
+    id: String,
+    /// A memory, whose quotes are marked in the text.
+    cited_by: Option<String>,
+}
+
+pub fn show(visit: &Visit, Query { id, cited_by }: Query) -> Result<Page> {
+    let citing = cited_by.and_then(|memory| visit.service.portrait(&visit.call, &memory).ok());
+    let citations = citing.iter().flat_map(|portrait| &portrait.memory.citations);
+    let quotes: Vec<&str> = citations.filter(|cited| cited.source == id).map(|cited| cited.quote.as_str()).collect();
     match visit.service.source(&visit.call, &id) {
-        Ok(source) => Ok(visible(visit, &source)),
+        Ok(source) => Ok(visible(visit, &source, &quotes)),
         Err(Error::NotFound(_)) if visit.may(Scope::Admin) => hidden(visit, &id),
         Err(error) => Err(error.into()),
     }
 }
 
-fn visible(visit: &Visit, source: &SourceDetail) -> Page {
+fn visible(visit: &Visit, source: &SourceDetail, quotes: &[&str]) -> Page {
     let kind = text::word(&source.kind);
     let title = match (&source.title, &source.author) {
         (Some(title), _) => text::clipped(title, 200),
@@ -32,9 +44,14 @@ fn visible(visit: &Visit, source: &SourceDetail) -> Page {
     };
     let list = visit.to("/sources").with_each("collection", &source.collection);
     let body = html! {
-        (widgets::subheading((source.collection.as_deref().unwrap_or("Sources"), list), &title, actions(visit, &source.id)))
+        (widgets::subheading((source.collection.as_deref().unwrap_or("Sources"), list), &title, html! {
+            (widgets::button(visit.to("/lineage").with("source", &source.id), "lineage", "What came of it"))
+            (actions(visit, &source.id))
+        }))
         .with-aside {
-            div { article.card.document dir="auto" lang=[text::language(&source.text)] { (source.text) } }
+            div { article.card.document dir="auto" lang=[text::language(&source.text)] {
+ (text::marked(&source.text, quotes.iter().filter_map(|quote| source.text.find(quote).map(|at| at..at + quote.len())).collect()))
+ } }
             aside.card {
                 (widgets::properties(&[
                     ("Readers", visit.people(&source.readers, MOST_READERS)),

@@ -1,12 +1,14 @@
 //! What only the console needs: its sessions, and a few reads that are shaped for a page.
 
-mod excerpts;
+mod backdrop;
 mod inventory;
 mod names;
 mod overview;
+mod portrait;
 mod sessions;
 
-pub use excerpts::Excerpt;
+pub use backdrop::{Backdrop, Excerpt};
+pub use portrait::{GivenVerdict, Portrait};
 pub use inventory::{Inventory, SourceEntry, SourceState};
 pub use names::Names;
 pub use overview::Overview;

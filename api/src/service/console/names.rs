@@ -11,6 +11,11 @@ impl Names {
     pub fn of(&self, principal: &str) -> Option<&str> {
         Some(self.0.get(self.0.find(principal)?).display_name())
     }
+
+    /// Only to decide which buttons to offer: each operation checks roles itself.
+    pub fn has_role(&self, principal: &str, role: &str) -> bool {
+        self.0.find(principal).is_some_and(|id| self.0.has_role(id, role))
+    }
 }
 
 impl Service {

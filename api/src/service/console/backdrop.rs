@@ -1,0 +1,88 @@
+//! What a page sets around memories: the words on each side of a quote, and the names of entities.
+
+use std::collections::BTreeMap;
+
+use stemma_graph::entities::{Direction, EntityId};
+use stemma_graph::{Citation, Memory, Node, Result, View};
+
+use crate::service::{Call, Service};
+
+/// On each side of the quote: about a line.
+const CONTEXT_BYTES: usize = 140;
+
+/// Where a citation stands in its source.
+#[derive(Debug, Clone, Default)]
+pub struct Excerpt {
+    pub before: String,
+    pub after: String,
+    pub collection: Option<String>,
+}
+
+#[derive(Debug, Default)]
+pub struct Backdrop {
+    /// By source and quote.
+    excerpts: BTreeMap<(String, String), Excerpt>,
+    entity_names: BTreeMap<String, String>,
+}
+
+impl Backdrop {
+    pub fn excerpt(&self, citation: &Citation) -> Option<&Excerpt> {
+        self.excerpts.get(&(citation.source.clone(), citation.quote.clone()))
+    }
+
+    /// The name that the reader knows it by, or else its id.
+    pub fn entity_name<'a>(&'a self, id: &'a str) -> &'a str {
+        self.entity_names.get(id).map_or(id, String::as_str)
+    }
+}
+
+fn excerpt(view: &View, Citation { source, quote, .. }: &Citation) -> Option<Excerpt> {
+    let source = view.source(source)?;
+    let within = |passage: Node<'_>| context(&passage.text(), quote).inspect(|_| _ = passage.show());
+    let (before, after) = source.passages().find_map(within).unwrap_or_default();
+    Some(Excerpt { before, after, collection: source.collection().map(Into::into) })
+}
+
+/// The words on each side of `quote`, with an ellipsis where they are cut.
+fn context(text: &str, quote: &str) -> Option<(String, String)> {
+    let (before, after) = text.split_once(quote)?;
+    let start = before.ceil_char_boundary(before.len().saturating_sub(CONTEXT_BYTES));
+    let end = after.floor_char_boundary(CONTEXT_BYTES);
+    let ellipsis = |is_cut: bool| if is_cut { "…" } else { "" };
+    Some(([ellipsis(start > 0), &before[start..]].concat(), [&after[..end], ellipsis(end < after.len())].concat()))
+}
+
+impl Service {
+    /// For the first citation and the entities of each memory, and for `entities` besides.
+    pub fn backdrop(&self, call: &Call, memories: &[&Memory], entities: &[&str]) -> Result<Backdrop> {
+        self.read(call, "backdrop", |view| {
+            let mut backdrop = Backdrop::default();
+            for cited in memories.iter().filter_map(|memory| memory.citations.first()) {
+                let key = (cited.source.clone(), cited.quote.clone());
+                backdrop.excerpts.extend(excerpt(view, cited).map(|excerpt| (key, excerpt)));
+            }
+            let mentioned = memories.iter().flat_map(|memory| &memory.entities).map(String::as_str);
+            for id in mentioned.chain(entities.iter().copied()) {
+                backdrop.entity_names.entry(id.into()).or_insert_with(|| {
+                    let entity = EntityId::from(id);
+                    let name = view.now().neighbour(&entity, (Direction::Out, "", entity.clone())).name;
+                    name.unwrap_or_else(|| id.into())
+                });
+            }
+            Ok(backdrop)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::context;
+
+    #[test]
+    fn context_is_cut_between_characters() {
+        let text = format!("{}交期十四天。{}", "前".repeat(100), "后".repeat(3));
+        let (before, after) = context(&text, "交期十四天。").unwrap();
+        assert_eq!((before, after.as_str()), (format!("…{}", "前".repeat(46)), "后后后"));
+        assert_eq!(context(&text, "absent"), None);
+    }
+}
