@@ -8,6 +8,7 @@ mod browser;
 mod frame;
 mod link;
 mod memories;
+mod oidc;
 mod pages;
 mod reader;
 mod sign_in;
@@ -33,6 +34,8 @@ pub(crate) fn router(_service: &Arc<Service>) -> Router<Arc<Service>> {
         ("/", get(async || Redirect::to(ROOT))),
         ("/sign-in", get(sign_in::show).post(sign_in::with_key)),
         ("/enter", get(sign_in::with_link)),
+        ("/oidc", get(oidc::start)),
+        (oidc::CALLBACK, get(oidc::finish)),
         ("/sign-out", post(sign_in::sign_out)),
     ];
     let routes = doors.into_iter().chain(pages::routes());

@@ -14,38 +14,42 @@ use super::assets::icon;
 use super::browser::{Cookie, is_cross_site};
 use super::link::Link;
 use super::visit::{Result, check_form, respond};
-use super::{frame, text, widgets};
+use super::{frame, oidc, text, widgets};
 use crate::http::Problem;
 use crate::{Call, Service, Who};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Fields {
+pub struct Fields {
     key: String,
     code: String,
     token: String,
     /// The view that the browser had asked for.
-    next: Option<String>,
+    pub next: Option<String>,
 }
 
 impl Fields {
-    fn read(encoded: impl AsRef<[u8]>) -> Self {
+    pub fn read(encoded: impl AsRef<[u8]>) -> Self {
         serde_html_form::from_bytes(encoded.as_ref()).unwrap_or_default()
     }
 }
 
 fn page(status: StatusCode, next: Option<&str>, message: Markup) -> Response {
+    let has_provider = oidc::client_id().is_some();
     let body = html! {
         main.entrance {
             .brand { (frame::brand()) }
             form.card.stack method="post" action=(Link::to("/sign-in")) {
                 div { h1 { "Sign in" } p.quiet { "Your organization's memory, and where each part of it came from." } }
                 (message)
+                @if has_provider {
+                    a.button.primary href=(Link::to("/oidc").with_each("next", next)) { "Use single sign-on" }
+                }
                 @if let Some(next) = next { input type="hidden" name="next" value=(next); }
                 (widgets::field("API key", "", html! {
-                    input type="password" name="key" required autofocus autocomplete="current-password";
+                    input type="password" name="key" required autofocus[!has_provider] autocomplete="current-password";
                 }))
-                button.primary { "Sign in" }
+                button.primary[!has_provider] { "Sign in" }
             }
             p.quiet { "On the server, " code { "stemma console" } " prints a link that signs you in." }
         }

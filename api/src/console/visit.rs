@@ -93,7 +93,7 @@ impl Visit {
     fn begin(service: Arc<Service>, headers: &HeaderMap, here: Link) -> Result<(Self, String)> {
         let session = Cookie::SESSION.read(headers).and_then(|secret| service.session(secret));
         let session = session.ok_or_else(|| Error::Unauthenticated(String::new()))?;
-        let caller = session.call.caller.clone();
+        let caller = service.renew_sign_in(&session.call.caller)?;
         let (identity, names) = (service.identity(&caller)?, service.names(&caller)?);
         let (mut who, query) = split_reader(&here.query_string())?;
         if who.run.is_some() {

@@ -1,0 +1,65 @@
+//! What pages show to whom.
+
+use std::collections::BTreeSet;
+
+use super::browser::Browser;
+use crate::harness::*;
+
+/// Follows every link within the console, and returns each page's address and markup.
+fn crawl(browser: &mut Browser, starts: &[&str]) -> Vec<(String, String)> {
+    let mut open: Vec<String> = starts.iter().map(|&start| start.into()).collect();
+    let (mut seen, mut pages) = (BTreeSet::from_iter(open.clone()), Vec::new());
+    while let Some(address) = open.pop() {
+        let body = browser.page(&address);
+        let links = body.split("href=\"").skip(1).filter_map(|rest| rest.split(['"', '#']).next());
+        let own = links.filter(|link| link.starts_with("/console") && !link.contains("/assets/"));
+        open.extend(own.map(|link| link.replace("&amp;", "&")).filter(|link| seen.insert(link.clone())));
+        pages.push((address, body));
+    }
+    pages
+}
+
+#[test]
+fn no_page_holds_what_its_reader_may_not_see() {
+    let server = Server::organization();
+    let secret = json!({ "title": "Zanzibar plan", "collection": "zanzibar", "author": "user:li" });
+    server.add([
+        with(source("open", "Acme delivers in 14 days.", &["everyone"]), json!({ "collection": "ops" })),
+        with(source("secret", "Acme is bought under the name Zanzibar.", &["group:finance"]), secret),
+    ]);
+    let write = |source: &str, fields: Value| json!({ "type": "supplier", "source": source, "fields": fields });
+    let writes = [
+        write("open", json!({ "code": "acme", "name": "Acme" })),
+        write("secret", json!({ "code": "acme", "aliases": ["Zanzibar"] })),
+    ];
+    server.post(&format!("/v1/entities?{ANA}"), json!({ "entities": writes }));
+    server.settle();
+
+    let showing = |principal: &str| {
+        let pages = crawl(&mut Browser::signed_in(&server.key(principal, &["read", "write"])), &["/console"]);
+        assert!(pages.len() > 20, "{}", pages.len());
+        let marked = pages.into_iter().filter(|(_, body)| body.to_lowercase().contains("zanzibar"));
+        marked.map(|(address, _)| address).collect::<Vec<_>>()
+    };
+    assert_eq!(showing("user:bo"), [""; 0]);
+    assert!(showing("user:ana").len() > 5);
+
+    let mut bo = Browser::signed_in(&server.key("user:bo", &["read"]));
+    let (hidden, absent) = (bo.get("/console/source?id=secret"), bo.get("/console/source?id=absent"));
+    assert_eq!((hidden.status, hidden.body.replace("secret", "absent")), (404, absent.body));
+    assert_eq!(bo.get(&format!("/console/sources?{ANA}")).status, 403);
+    assert_eq!(bo.get("/console/inventory").status, 403);
+    assert_eq!(bo.submit("/console/revoke", &[("source", "open")]).status, 403);
+}
+
+#[test]
+fn an_admin_is_told_why_a_source_is_hidden_but_not_its_words() {
+    let server = Server::organization();
+    server.add([with(source("secret", "Zanzibar.", &["group:finance"]), json!({ "title": "Zanzibar" }))]);
+    let mut root = Browser::signed_in(&server);
+    let why = root.get(&format!("/console/source?id=secret&{ANA}&room=user:bo")).body;
+    assert!(why.contains("leaves out user:bo") && !why.contains("Zanzibar"), "{why}");
+    assert!(!root.page("/console/inventory").contains("Zanzibar"));
+    assert_eq!(root.get(&format!("/console/source?id=secret&{ANA}&rooom=user:bo")).status, 400);
+    assert!(root.page("/console/sources").contains("Whom do you want to view as?"));
+}
