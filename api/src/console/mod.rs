@@ -6,6 +6,7 @@
 mod assets;
 mod browser;
 mod frame;
+mod graph;
 mod link;
 mod memories;
 mod oidc;

@@ -5,6 +5,7 @@ mod entities;
 mod entity;
 mod instructions;
 mod inventory;
+mod lineage;
 mod memory;
 mod review;
 mod run;
@@ -37,6 +38,7 @@ pub fn routes() -> Vec<(&'static str, MethodRouter<Arc<Service>>)> {
         ("", view(overview::show)),
         ("/memory", view(memory::show)),
         ("/verdict", action(memory::rule)),
+        ("/lineage", view(lineage::show)),
         ("/entities", view(entities::list)),
         ("/entity", view(entity::show)),
         ("/review", view(review::list).merge(action(review::resolve))),
