@@ -1,12 +1,12 @@
 //! Opening the console.
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use clap::Subcommand;
 use stemma_api::Who;
 use stemma_api::service::console::ConsoleLink;
 
 use crate::client::Route;
-use crate::session::{ReaderOptions, Session};
+use crate::session::{Doorbell, ReaderOptions, Session};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -18,7 +18,11 @@ impl Command {
     pub fn run(self, session: &Session) -> Result<()> {
         let Self::Console(ReaderOptions { asker, agent, room, run }) = self;
         let client = session.client()?;
-        let server = client.url().context("no server is running on this store; start one with `stemma serve`")?;
+        ensure!(client.service().is_none(), "no server is running on this store; start one with `stemma serve`");
+        let server = match &session.server {
+            Some(url) => url.trim_end_matches('/').into(),
+            None => serde_json::from_slice::<Doorbell>(&std::fs::read(Doorbell::path(&session.folder()?))?)?.url,
+        };
         let route = Route::new("/v1/console/links").with(&Who { asker, agent, room, run })?;
         let link: ConsoleLink = client.post(route, &serde_json::json!({}))?;
         session.print(&link, |link| format!("{server}{}", link.path))

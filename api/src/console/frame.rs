@@ -24,7 +24,6 @@ const fn place(label: &'static str, icon: &'static str, scope: Scope, pages: &'s
 /// Pages that show one reader's view.
 const MEMORY: &[Place] = &[
     place("Overview", "home", Scope::Read, &[""]),
-    place("Search", "search", Scope::Read, &["/search", "/memory", "/lineage"]),
     place("Entities", "entity", Scope::Read, &["/entities", "/entity"]),
     place("Sources", "source", Scope::Read, &["/sources", "/source"]),
     place("Review", "review", Scope::Read, &["/review", "/instructions"]),
@@ -123,13 +122,17 @@ pub fn trouble(visit: &Visit, problem: &Problem) -> Page {
         status if status.is_server_error() => ("The server could not do that", "Try again in a moment."),
         _ => ("That did not work", ""),
     };
-    let body = widgets::empty("alert", title, html! {
-        p role="alert" { (text::message(&problem.detail)) }
-        @if !advice.is_empty() { p { (advice) } }
-        .actions {
-            button type="button" data-back { "Go back" }
-            a.button href=(visit.to("")) { "Overview" }
-        }
-    });
+    let body = widgets::empty(
+        "alert",
+        title,
+        html! {
+            p role="alert" { (text::message(&problem.detail)) }
+            @if !advice.is_empty() { p { (advice) } }
+            .actions {
+                button type="button" data-back { "Go back" }
+                a.button href=(visit.to("")) { "Overview" }
+            }
+        },
+    );
     Page { status: problem.status(), ..Page::new(title, body) }
 }

@@ -47,7 +47,10 @@ pub fn digest(words: &str, most_lines: usize) -> (&str, Markup) {
     };
     let shown: Vec<Markup> = lines.by_ref().take(most_lines).map(line).collect();
     let more = lines.count();
-    (title, html! { ul.lines { @for line in shown { li { (line) } } @if more > 0 { li.quiet { "and " (more) " more" } } } })
+    (
+        title,
+        html! { ul.lines { @for line in shown { li { (line) } } @if more > 0 { li.quiet { "and " (more) " more" } } } },
+    )
 }
 
 /// Some memories of one reader, with what it takes to show them.
@@ -116,7 +119,8 @@ impl<'a> Shelf<'a> {
 
     /// The cited words, marked among those around them.
     pub fn quotation(&self, cited: &Citation) -> Markup {
-        let (before, after) = self.backdrop.excerpt(cited).map_or(("", ""), |it| (it.before.as_str(), it.after.as_str()));
+        let (before, after) =
+            self.backdrop.excerpt(cited).map_or(("", ""), |it| (it.before.as_str(), it.after.as_str()));
         html! {
             blockquote dir="auto" lang=[text::language(&cited.quote)] {
                 (before) mark { (text::clipped(&cited.quote, MOST_CHARS)) } (after)
@@ -144,7 +148,9 @@ impl<'a> Shelf<'a> {
                 html! { a href=(self.about("/memory", &memory.id)) { (icon("source")) (memory.source_count) " sources" } }
             }
             (Some(cited), _) => self.source(memory, cited),
-            (None, Some(id)) => html! { a href=(self.about("/source", id)) { (icon("source")) (text::clipped(id, 48)) } },
+            (None, Some(id)) => {
+                html! { a href=(self.about("/source", id)) { (icon("source")) (text::clipped(id, 48)) } }
+            }
             (None, None) => html! {},
         }
     }

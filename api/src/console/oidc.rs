@@ -46,8 +46,8 @@ impl Client {
         let unset = || Error::Invalid("single sign-on needs STEMMA_OIDC_ISSUER and STEMMA_OIDC_CLIENT_ID".into());
         let (id, provider) = client_id().zip(service.provider()?).ok_or_else(unset)?;
         let endpoints = provider.authorization_endpoint.clone().zip(provider.token_endpoint.clone());
-        let (authorization_endpoint, token_endpoint) =
-            endpoints.ok_or_else(|| Error::Invalid("the provider does not offer the authorization code flow".into()))?;
+        let (authorization_endpoint, token_endpoint) = endpoints
+            .ok_or_else(|| Error::Invalid("the provider does not offer the authorization code flow".into()))?;
         let redirect_uri = format!("{}{}", service.public_url().ok_or_else(unset)?, Link::to(CALLBACK));
         Ok(Self { id, redirect_uri, authorization_endpoint, token_endpoint })
     }

@@ -59,7 +59,11 @@ fn page(status: StatusCode, next: Option<&str>, message: Markup) -> Response {
 
 /// The sign-in page, saying what went wrong.
 pub fn refusal(problem: &Problem, next: Option<&str>) -> Response {
-    page(problem.status(), next, html! { p.notice.bad role="alert" { (icon("alert")) (text::message(&problem.detail)) } })
+    page(
+        problem.status(),
+        next,
+        html! { p.notice.bad role="alert" { (icon("alert")) (text::message(&problem.detail)) } },
+    )
 }
 
 /// Replaces the browser's session with one for `call`, and leads on to `next`.

@@ -93,7 +93,10 @@ mod tests {
 
     #[test]
     fn shared_characters_are_set_in_the_right_language() {
-        assert_eq!(["交期是14天", "納期は14日", "납기 14日", "14 days"].map(language), [Some("zh"), Some("ja"), Some("ko"), None]);
+        assert_eq!(
+            ["交期是14天", "納期は14日", "납기 14日", "14 days"].map(language),
+            [Some("zh"), Some("ja"), Some("ko"), None]
+        );
     }
 
     #[test]

@@ -61,13 +61,16 @@ impl<'a> Folded<'a> {
         }
 
         let folds = left.into_iter().filter(|(_, count)| *count > 0);
-        let folds: BTreeMap<&str, usize> =
-            folds.map(|(kind, count)| (kind, self.push(Shape::Fold { kind, direction: walk.direction, count }))).collect();
+        let folds: BTreeMap<&str, usize> = folds
+            .map(|(kind, count)| (kind, self.push(Shape::Fold { kind, direction: walk.direction, count })))
+            .collect();
         let kinds: HashMap<&str, &str> = walk.nodes.iter().map(|node| (node.id.as_str(), node.kind.as_str())).collect();
         let place = |id: &str| drawn.get(id).or_else(|| folds.get(kinds.get(id)?)).copied();
         let (mut joined, budget) = (vec![false; self.shapes.len()], self.edges.len() + MOST_EDGES / 2);
         for edge in &walk.edges {
-            let Some((input, derived)) = place(&edge.to).zip(place(&edge.from)).filter(|(a, b)| a != b) else { continue };
+            let Some((input, derived)) = place(&edge.to).zip(place(&edge.from)).filter(|(a, b)| a != b) else {
+                continue;
+            };
             let was_joined = std::mem::replace(&mut joined[if is_up { input } else { derived }], true);
             if !was_joined || self.edges.len() < budget {
                 self.edges.entry((input, derived)).or_insert(edge.relation);

@@ -68,7 +68,15 @@ fn path(from: Point, via: &[Point], to: Point) -> String {
 struct Routes(Vec<Vec<Point>>);
 
 impl RenderBackend for Routes {
-    fn draw_arrow(&mut self, path: &[(Point, Point)], _: bool, _: (bool, bool), _: &StyleAttr, _: Option<String>, _: &str) {
+    fn draw_arrow(
+        &mut self,
+        path: &[(Point, Point)],
+        _: bool,
+        _: (bool, bool),
+        _: &StyleAttr,
+        _: Option<String>,
+        _: &str,
+    ) {
         let between = path.get(1..path.len().saturating_sub(1)).unwrap_or_default();
         self.0.push(between.iter().map(|(_, point)| *point).collect());
     }

@@ -122,7 +122,8 @@ pub fn show(visit: &Visit, Which { id, kind }: Which) -> Result<Page> {
         .actions { button.primary { "Save" } }
     };
     let list = ("Directory", visit.to("/directory").with("kind", text::word(&kind)));
-    let body = html! { (widgets::subheading(list, &title, actions)) (visit.form("/principal", "card stack narrow", fields)) };
+    let body =
+        html! { (widgets::subheading(list, &title, actions)) (visit.form("/principal", "card stack narrow", fields)) };
     Ok(Page::new(title, body))
 }
 

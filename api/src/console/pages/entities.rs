@@ -51,8 +51,12 @@ pub fn list(visit: &Visit, query: Query) -> Result<Page> {
     counts.retain(|(name, total)| *total > 0 || query.type_name.as_ref() == Some(name));
     let heading = widgets::heading("Entities", "Each value is a dated fact with a source.", html! {});
     let Some(type_name) = query.type_name.as_ref().or(counts.first().map(|(name, _)| *name)) else {
-        let advice = html! { p { "Import a table of suppliers, products or people with " code { "stemma import PATH" } "." } };
-        return Ok(Page::new("Entities", html! { (heading) (widgets::empty("entity", "No entities for this reader", advice)) }));
+        let advice =
+            html! { p { "Import a table of suppliers, products or people with " code { "stemma import PATH" } "." } };
+        return Ok(Page::new(
+            "Entities",
+            html! { (heading) (widgets::empty("entity", "No entities for this reader", advice)) },
+        ));
     };
     let definition = service.entity_type(visit.caller(), type_name)?;
     let listing = ListQuery {

@@ -33,8 +33,13 @@ pub fn show(visit: &Visit, query: Query) -> Result<Page> {
     let entity = service.entity(call, &query.id, EntityQuery { as_of, known_at: None })?;
     let (id, definition) = (entity.id.as_str(), service.entity_type(visit.caller(), &entity.type_name)?);
     let (field, cursor) = (query.field.clone(), query.cursor.clone());
-    let timeline = service.timeline(call, id, &TimelineQuery { field, as_of, known_at: None, cursor, limit: Some(TIMELINE_ROWS) })?;
-    let links = service.neighbours(call, id, &NeighbourQuery { as_of, limit: Some(MOST_LINKS), ..Default::default() })?;
+    let timeline = service.timeline(
+        call,
+        id,
+        &TimelineQuery { field, as_of, known_at: None, cursor, limit: Some(TIMELINE_ROWS) },
+    )?;
+    let links =
+        service.neighbours(call, id, &NeighbourQuery { as_of, limit: Some(MOST_LINKS), ..Default::default() })?;
     let named: Vec<&str> = linked(&definition, &entity).chain([id]).collect();
     let shelf = Shelf::new(visit, call, &[], &named)?;
 

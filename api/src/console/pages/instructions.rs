@@ -115,5 +115,8 @@ pub struct Fields {
 pub fn choose(visit: &Visit, Fields { to, name, hash, approves }: Fields) -> Result<Reply> {
     let choice = if approves { InstructionChoice::Approve { hash } } else { InstructionChoice::Refuse { hash } };
     visit.service.choose_instruction(&visit.call, &to, &name, choice)?;
-    visit.done(if approves { "Approved: it is in force from the next manifest." } else { "Refused." }, visit.here.clone())
+    visit.done(
+        if approves { "Approved: it is in force from the next manifest." } else { "Refused." },
+        visit.here.clone(),
+    )
 }

@@ -25,7 +25,8 @@ fn meaning(status: Status) -> &'static str {
 pub fn show(visit: &Visit, Id { id }: Id) -> Result<Page> {
     let portrait = visit.service.portrait(&visit.call, &id)?;
     let Portrait { memory, successor, rivals, .. } = &portrait;
-    let shelf = Shelf::new(visit, &visit.call, &Vec::from_iter([memory].into_iter().chain(successor).chain(rivals)), &[])?;
+    let shelf =
+        Shelf::new(visit, &visit.call, &Vec::from_iter([memory].into_iter().chain(successor).chain(rivals)), &[])?;
     let title = match memory.kind {
         MemoryKind::Passage => "Passage",
         MemoryKind::Fact => "Fact",
@@ -39,7 +40,7 @@ pub fn show(visit: &Visit, Id { id }: Id) -> Result<Page> {
     let uncited = memory.sources.iter().filter(|&id| memory.citations.iter().all(|cited| cited.source != *id));
     let uncited: Vec<&String> = uncited.collect();
     let body = html! {
-        (widgets::subheading(("Search", visit.to("/search")), title, actions))
+        (widgets::subheading(("Overview", visit.to("")), title, actions))
         .with-aside {
             div {
                 article.card.statement {

@@ -86,7 +86,9 @@ pub fn list(visit: &Visit, Query { kind }: Query) -> Result<Page> {
 fn card(visit: &Visit, shelf: &Shelf<'_>, types: &[String], item: &ReviewItem) -> Markup {
     let (_, label, tone) = labels(item.kind);
     let offers = |action| item.actions.contains(&action);
-    let form = |fields: Markup| visit.form("/review", "actions", html! { input type="hidden" name="id" value=(item.id); (fields) });
+    let form = |fields: Markup| {
+        visit.form("/review", "actions", html! { input type="hidden" name="id" value=(item.id); (fields) })
+    };
     let verdicts = |memory: &Memory| {
         html! {
             @if offers(ReviewAction::Confirm) && visit.acts_as("verifier") {
@@ -150,7 +152,8 @@ pub struct Fields {
 }
 
 pub fn resolve(visit: &Visit, Fields { id, action, memory, type_name, text }: Fields) -> Result<Reply> {
-    let resolution = Resolution { action, memory, type_name, text, fields: Default::default(), derived_from: Default::default() };
+    let resolution =
+        Resolution { action, memory, type_name, text, fields: Default::default(), derived_from: Default::default() };
     visit.service.resolve_review(&visit.call, &id, &resolution)?;
     let done = match action {
         ReviewAction::Confirm => "Confirmed",

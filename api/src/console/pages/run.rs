@@ -41,7 +41,12 @@ fn in_person(visit: &Visit) -> Call {
 pub fn show(visit: &Visit, Query { id, part, cursor }: Query) -> Result<Page> {
     let call = in_person(visit);
     let report = visit.service.run_state(&call, &id, StateQuery::default())?;
-    let parts = [(Part::Cards, "Cards"), (Part::Contract, "Contract"), (Part::Manifests, "Manifests"), (Part::Events, "Events")];
+    let parts = [
+        (Part::Cards, "Cards"),
+        (Part::Contract, "Contract"),
+        (Part::Manifests, "Manifests"),
+        (Part::Events, "Events"),
+    ];
     let tabs = parts.map(|(each, label)| Tab {
         label,
         link: visit.about("/run", &id).with("part", label.to_lowercase()),

@@ -26,7 +26,9 @@ pub fn status(status: RunStatus) -> Markup {
 }
 
 pub fn list(visit: &Visit, query: Query) -> Result<Page> {
-    let page = visit.service.runs(&visit.call, RunQuery { status: query.status, after: query.cursor, limit: Some(PAGE_ROWS) })?;
+    let page = visit
+        .service
+        .runs(&visit.call, RunQuery { status: query.status, after: query.cursor, limit: Some(PAGE_ROWS) })?;
     let statuses = [
         ("All", None),
         ("Open", Some(RunStatus::Open)),

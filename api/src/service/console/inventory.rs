@@ -1,10 +1,12 @@
 //! Every source, withdrawn ones too, for an admin. It holds no source's words or title.
 
+use std::collections::BTreeMap;
+
 use stemma_graph::{Error, Node, Result, SourceKind, Time};
 
 use crate::service::oversight::Overseer;
-use crate::service::sources::{Collection, SourceQuery, collections_in, page_of_sources};
-use crate::service::{Caller, Service};
+use crate::service::sources::{Collection, SourceQuery};
+use crate::service::{Caller, Paging, Service};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum SourceState {
@@ -60,9 +62,17 @@ impl Service {
     pub fn inventory(&self, caller: &Caller, query: SourceQuery) -> Result<Inventory> {
         let snapshot = self.store.snapshot()?;
         let view = self.oversee(caller, Overseer::Admin, &snapshot)?;
-        let (nodes, next) = page_of_sources(&view, &query)?;
+        let paging = Paging::new(&snapshot, query.cursor.as_deref(), query.limit)?;
+        let is_chosen =
+            |node: &Node<'_>| query.collection.as_deref().is_none_or(|name| node.collection() == Some(name));
+        let earlier =
+            view.sources().rev().skip_while(|node| paging.after.is_some_and(|after| u64::from(node.id().0) >= after));
+        let (nodes, next) = paging.take(&snapshot, earlier.filter(is_chosen).map(|node| (node.id().0.into(), node)));
+        let mut counts = BTreeMap::new();
+        view.sources().filter_map(Node::collection).for_each(|name| *counts.entry(name).or_default() += 1);
+        let collections = counts.into_iter().map(|(name, sources)| Collection { name: name.into(), sources }).collect();
         let sources = nodes.into_iter().filter_map(SourceEntry::of).collect();
-        Ok(Inventory { collections: collections_in(&view), sources, next })
+        Ok(Inventory { collections, sources, next })
     }
 
     pub fn source_entry(&self, caller: &Caller, id: &str) -> Result<SourceEntry> {

@@ -8,9 +8,9 @@ mod portrait;
 mod sessions;
 
 pub use backdrop::{Backdrop, Excerpt};
-pub use portrait::{GivenVerdict, Portrait};
 pub use inventory::{Inventory, SourceEntry, SourceState};
 pub use names::Names;
 pub use overview::Overview;
+pub use portrait::{GivenVerdict, Portrait};
 pub(super) use sessions::State;
 pub use sessions::{ConsoleLink, Session};
