@@ -2,7 +2,7 @@
 
 mod digests;
 mod facts;
-mod model;
+pub mod model;
 
 use crate::harness::*;
 

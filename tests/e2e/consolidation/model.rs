@@ -11,10 +11,10 @@ const TALK: &str = "Halden sent the racks. They weigh 40 kilos.";
 const BUILT_IN: [&str; 2] = ["stated: Halden sent the racks.", "stated: They weigh 40 kilos."];
 
 /// What a request held, headers and all, and when it came.
-type Requests = Arc<Mutex<Vec<(String, Instant)>>>;
+pub type Requests = Arc<Mutex<Vec<(String, Instant)>>>;
 
 /// A chat endpoint that gives these HTTP responses in turn, and then the last for ever. An empty one never comes.
-fn mock(responses: Vec<String>) -> (Server, Requests) {
+pub fn mock(responses: Vec<String>) -> (Server, Requests) {
     let (listener, requests) = (TcpListener::bind("127.0.0.1:0").unwrap(), Requests::default());
     let (url, log) = (format!("http://{}/v1", listener.local_addr().unwrap()), requests.clone());
     std::thread::spawn(move || {
@@ -51,7 +51,7 @@ fn response(head: &str, body: &str) -> String {
     format!("HTTP/1.1 {head}\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}", body.len())
 }
 
-fn completion(content: &str) -> String {
+pub fn completion(content: &str) -> String {
     response(
         "200 OK",
         &json!({ "choices": [{ "message": { "content": content } }], "usage": { "total_tokens": 300 } }).to_string(),
@@ -126,12 +126,20 @@ fn it_waits_out_failures_and_honours_retry_after() {
     let (server, requests) = mock(vec![busy, String::new(), improvement()]);
     server.add([message("talk", 1, TALK, ALL)]);
     server.cli(&["model", "--allow", "ops"]);
-    assert!(drain(&server)["paused"].as_str().unwrap().contains("in time"));
-    assert_eq!(facts(&server, BO), BUILT_IN);
     while drain(&server)["waiting"] != 0 {}
     assert_eq!(facts(&server, BO)[1], "stated: The racks weigh 40 kilos.");
     let requests = requests.lock().unwrap();
     assert!(requests[1].1 - requests[0].1 >= Duration::from_secs(2));
+}
+
+#[test]
+fn while_it_is_down_the_built_in_facts_stand() {
+    let (server, _) = mock(vec![response("503 Service Unavailable\r\nretry-after: 600", "")]);
+    server.add([message("talk", 1, TALK, ALL)]);
+    server.cli(&["model", "--allow", "ops"]);
+    let paused = "the model's server answered 503";
+    assert_eq!(drain(&server), json!({ "name": "small", "waiting": 1, "tokens_today": 0, "paused": paused }));
+    assert_eq!(facts(&server, BO), BUILT_IN);
 }
 
 #[test]
