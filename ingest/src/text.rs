@@ -1,0 +1,92 @@
+//! Bytes to text, and text to times.
+
+use std::borrow::Cow;
+
+use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, Utc};
+use encoding_rs::{Encoding, UTF_8};
+
+use crate::Fault;
+
+/// Decodes UTF-8, or whatever a byte order mark declares.
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Fault> {
+    decode_as(UTF_8, bytes)
+}
+
+pub(crate) fn decode_as<'a>(declared: &'static Encoding, bytes: &'a [u8]) -> Result<Cow<'a, str>, Fault> {
+    let (text, used, malformed) = declared.decode(bytes);
+    if malformed || text.contains('\0') {
+        return Err(Fault::malformed(format!("not {} text; save it as UTF-8", used.name())));
+    }
+    Ok(text)
+}
+
+/// One kind of line end, and no blank lines around the text: the same words give the same source on any system.
+pub(crate) fn tidy(text: &str) -> String {
+    let text = text.replace("\r\n", "\n").replace('\r', "\n").replace('\0', "");
+    let lines: Vec<&str> = text.lines().map(str::trim_end).collect();
+    lines.join("\n").trim_matches('\n').to_owned()
+}
+
+/// The words on one line, with single spaces between them.
+pub(crate) fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// One line that is short enough for a name, a title or a part of an id.
+pub(crate) fn label(text: &str) -> String {
+    const MOST_BYTES: usize = 500;
+    let line = one_line(&text.replace(char::is_control, " "));
+    line[..line.floor_char_boundary(MOST_BYTES)].trim_end().to_owned()
+}
+
+/// `None` for blank text.
+pub(crate) fn filled(text: &str) -> Option<String> {
+    Some(one_line(text)).filter(|line| !line.is_empty())
+}
+
+const ZONED_TIMES: [&str; 2] = ["%Y-%m-%d %H:%M:%S%.f %#z", "%Y-%m-%d %H:%M %#z"];
+const LOCAL_TIMES: [&str; 3] = ["%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d %H:%M", "%Y/%m/%d %H:%M:%S"];
+const DAYS: [&str; 8] =
+    ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y年%m月%d日", "%d %B %Y", "%B %d, %Y", "%B %d %Y", "%d-%b-%Y"];
+
+/// Reads a time whose spelling can mean one thing only; `03/04/2026` is not one. Without a zone it is UTC.
+pub(crate) fn time(text: &str) -> Option<DateTime<Utc>> {
+    let text = text.trim();
+    if let Ok(time) = DateTime::parse_from_rfc3339(text).or_else(|_| DateTime::parse_from_rfc2822(text)) {
+        return Some(time.to_utc());
+    }
+    // chrono's `%Y` takes "26" for the year 26.
+    if !text.as_bytes().windows(4).any(|four| four.iter().all(u8::is_ascii_digit)) {
+        return None;
+    }
+    let spaced = text.replacen('T', " ", 1);
+    let zoned = ZONED_TIMES.iter().find_map(|format| DateTime::parse_from_str(&spaced, format).ok());
+    let local = || LOCAL_TIMES.iter().find_map(|format| NaiveDateTime::parse_from_str(&spaced, format).ok());
+    let day = || DAYS.iter().find_map(|format| NaiveDate::parse_from_str(text, format).ok());
+    zoned
+        .map(|time| time.to_utc())
+        .or_else(|| Some(local().or_else(|| Some(day()?.and_time(NaiveTime::MIN)))?.and_utc()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_byte_order_mark_chooses_the_encoding() {
+        assert_eq!(decode(b"\xEF\xBB\xBFcaf\xC3\xA9").unwrap(), "café");
+        assert_eq!(decode(b"\xFF\xFEh\0i\0").unwrap(), "hi");
+        assert!(decode(b"caf\xE9").unwrap_err().to_string().contains("UTF-8"));
+    }
+
+    #[test]
+    fn only_unambiguous_times_are_read() {
+        for day in ["2026-03-04", "2026/3/4", "4 March 2026", "Mar 4, 2026", "2026年3月4日", "2026-03-04T01:00+01:00"]
+        {
+            assert_eq!(time(day), time("2026-03-04T00:00:00Z"), "{day}");
+        }
+        for unclear in ["03/04/2026", "03/04/26", "soon", ""] {
+            assert_eq!(time(unclear), None, "{unclear}");
+        }
+    }
+}
