@@ -1,7 +1,26 @@
 //! Recall.
 
+use utoipa_axum::routes;
+
 use super::Routes;
+use super::request::{Answer, Asking, Body, Plain};
+use crate::Who;
+use crate::service::recall::{Found, RecallStatus, Search};
 
 pub fn routes() -> Routes {
-    Routes::new()
+    Routes::new().routes(routes!(recall)).routes(routes!(recall_status))
+}
+
+/// Find the memories that answer a question
+#[utoipa::path(post, path = "/v1/recall", tag = "recall", params(Who), request_body = Search,
+    responses((status = 200, description = "The best of what the reader sees", body = Found)))]
+async fn recall(request: Asking, Body(search): Body<Search>) -> Answer<Found> {
+    request.answer(move |service, call, _| service.recall(call, &search)).await
+}
+
+/// Ask, as an admin, whether search by meaning is ready
+#[utoipa::path(get, path = "/v1/recall/status", tag = "recall",
+    responses((status = 200, description = "The models, and how much is embedded", body = RecallStatus)))]
+async fn recall_status(request: Plain) -> Answer<RecallStatus> {
+    request.answer(|service, caller, _| service.recall_status(caller)).await
 }

@@ -1,0 +1,247 @@
+//! What ranking needs to know of every memory, packed for scans: its time, its place in a conversation, its copies.
+//!
+//! It covers hidden memories too, so nothing in it may count until the reader's set has been applied.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::hash::{BuildHasher, Hash};
+
+use foldhash::HashMap;
+use foldhash::quality::FixedState;
+use stemma_graph::{MemoryKind, Node, NodeId, NodeSet, PrincipalId, SourceKind, Symbol};
+
+use crate::words::{BLOCK, document};
+
+const NONE: u32 = u32::MAX;
+
+/// Identifies a text by its content, across restarts.
+pub type TextHash = [u8; 16];
+
+/// A distinct text, numbered in order of arrival.
+pub type TextId = u32;
+
+/// A memory that is ranked in its own right: any but an extracted fact, which rides on its passage.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub place: Place,
+    pub kind: MemoryKind,
+    pub speaker: Option<PrincipalId>,
+    pub text: TextId,
+    /// Whether it ends on a question.
+    pub asks: bool,
+    /// Whether its neighbours belong with it however long the pause, as in a thread or a document.
+    pub is_threaded: bool,
+    /// The entry of the passage that it is or quotes.
+    anchor: u32,
+    collection: Option<Symbol>,
+    /// Its source's id and its text, hashed.
+    content: u32,
+    caption: u32,
+    version: u32,
+}
+
+/// Sorts passages into conversations and, within each, into reading order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    pub conversation: u64,
+    pub second: i64,
+    nanosecond: u32,
+    source: u32,
+    ordinal: u32,
+    pub node: u32,
+}
+
+/// Settles a tie on content: the newer first. The node decides only between memories that are alike in all else.
+pub type TieBreak = (Reverse<i64>, u32, u32);
+
+impl Entry {
+    pub fn node(&self) -> u32 {
+        self.place.node
+    }
+
+    pub fn tie_break(&self) -> TieBreak {
+        (Reverse(self.place.second), self.content, self.node())
+    }
+}
+
+#[derive(Default)]
+pub struct Catalog {
+    entries: Vec<Entry>,
+    /// By node: its entry, or its passage's.
+    slots: Vec<u32>,
+    /// By node, in bytes, which measure what is said about equally in every script.
+    lengths: Vec<u16>,
+    /// By node: the one before it with the same text.
+    earlier_copies: Vec<u32>,
+    /// By text.
+    latest_copies: Vec<u32>,
+    texts: HashMap<TextHash, TextId>,
+    order: BTreeSet<Place>,
+    pub passages: NodeSet,
+    /// Written facts and field values.
+    pub facts: NodeSet,
+    pub extracted: NodeSet,
+    pub digests: NodeSet,
+}
+
+pub fn hash_text(text: &str) -> TextHash {
+    blake3::hash(text.as_bytes()).as_bytes().first_chunk().copied().unwrap_or_default()
+}
+
+fn hash(content: impl Hash) -> u64 {
+    FixedState::with_seed(0).hash_one(content)
+}
+
+impl Catalog {
+    pub fn next_node(&self) -> u32 {
+        self.slots.len() as u32
+    }
+
+    /// Takes in the next node, which is `None` if it was erased.
+    pub fn push(&mut self, node: Option<Node<'_>>) {
+        let id = self.slots.len();
+        if id == self.passages.len() {
+            let sets = [&mut self.passages, &mut self.facts, &mut self.extracted, &mut self.digests];
+            sets.into_iter().for_each(|set| set.grow(id + BLOCK as usize));
+        }
+        let (mut slot, mut length, mut earlier) = (NONE, 0, NONE);
+        if let Some(host) = node.and_then(document::host) {
+            self.extracted.insert(id);
+            slot = self.slots[host.id().index()];
+        } else if let Some((node, kind)) = node.and_then(|node| Some((node, node.memory_kind()?))) {
+            let (words, next) = (node.text(), self.latest_copies.len() as TextId);
+            let text = *self.texts.entry(hash_text(&words)).or_insert(next);
+            self.latest_copies.extend((text == next).then_some(NONE));
+            earlier = std::mem::replace(&mut self.latest_copies[text as usize], id as u32);
+            (slot, length) = (self.entries.len() as u32, words.len().try_into().unwrap_or(u16::MAX));
+            let entry = self.describe(node, kind, slot, text);
+            self.entries.push(entry);
+            match kind {
+                MemoryKind::Passage => {
+                    self.passages.insert(id);
+                    self.order.insert(entry.place);
+                }
+                MemoryKind::Fact => self.facts.insert(id),
+                MemoryKind::Summary | MemoryKind::Pattern => self.digests.insert(id),
+            }
+        }
+        self.slots.push(slot);
+        self.lengths.push(length);
+        self.earlier_copies.push(earlier);
+    }
+
+    /// Whether `node` is a passage whose source has changed since it was taken in.
+    pub fn is_outdated(&self, node: Node<'_>) -> bool {
+        let version = || node.source().map(|source| source.version);
+        self.passages.contains(node.id().index()) && version() != self.get(node.id().0).map(|entry| entry.version)
+    }
+
+    /// Takes in a memory afresh, and returns whether its title or heading has changed.
+    pub fn update(&mut self, node: Node<'_>) -> bool {
+        let Some(&before) = self.get(node.id().0).filter(|entry| entry.node() == node.id().0) else { return false };
+        let slot = self.slots[node.id().index()];
+        let after = self.describe(node, before.kind, slot, before.text);
+        if self.order.remove(&before.place) {
+            self.order.insert(after.place);
+        }
+        self.entries[slot as usize] = after;
+        before.caption != after.caption
+    }
+
+    fn describe(&self, node: Node<'_>, kind: MemoryKind, slot: u32, text: TextId) -> Entry {
+        let (source, words, time, id) = (node.source(), node.text(), node.occurred_at(), node.id().0);
+        let source_node = node.source_node().map_or(id, |source| source.id().0);
+        // One step, not a walk up: a chain of derivations can be very long.
+        let cited = || node.inputs().find(|(_, relation)| relation.is_citation()).map(|(input, _)| input);
+        let cited = || cited().map(|input| input.passages().next().unwrap_or(input));
+        let anchor = if source.is_some() { Some(slot) } else { cited().and_then(|n| Some(self.get(n.id().0)?.anchor)) };
+        let anchor = anchor.unwrap_or(NONE);
+        let title = source.and_then(|source| source.title.as_deref());
+        let (conversation, is_threaded) = match (source.map(|source| source.kind), node.collection(), node.thread()) {
+            (_, collection, Some(thread)) => (hash((0, collection, thread)), true),
+            (Some(SourceKind::Message), Some(collection), None) => (hash((1, collection)), false),
+            // A long document may come as many sources under one title.
+            (Some(SourceKind::Document), Some(collection), None) if title.is_some() => {
+                (hash((2, collection, title, time.timestamp() / 86_400)), true)
+            }
+            _ => (hash((3, source_node)), true),
+        };
+        let quoted = self.entries.get(anchor as usize).filter(|_| source.is_none()).map(|quoted| quoted.content);
+        Entry {
+            place: Place {
+                conversation,
+                second: time.timestamp(),
+                nanosecond: time.timestamp_subsec_nanos(),
+                source: source_node,
+                ordinal: node.place().unwrap_or(NONE),
+                node: id,
+            },
+            kind,
+            speaker: node.fact().map_or_else(|| source?.author, |fact| fact.speaker),
+            text,
+            asks: words
+                .chars()
+                .rev()
+                .find(|&c| c.is_alphanumeric() || "?？".contains(c))
+                .is_some_and(|c| !c.is_alphanumeric()),
+            is_threaded,
+            anchor,
+            collection: source.and_then(|source| source.collection),
+            content: hash((source.map(|source| &source.id), quoted, &*words)) as u32,
+            caption: hash(document::caption(node)) as u32,
+            version: source.map_or(0, |source| source.version),
+        }
+    }
+
+    /// Forgets the texts that only erased nodes had.
+    pub fn forget(&mut self, is_erased: impl Fn(NodeId) -> bool) {
+        let mut texts = std::mem::take(&mut self.texts);
+        texts.retain(|_, &mut text| !self.copies(text).all(|node| is_erased(NodeId(node))));
+        self.texts = texts;
+    }
+
+    /// The entry of a memory, or of the passage that it was extracted from.
+    pub fn get(&self, node: u32) -> Option<&Entry> {
+        self.entries.get(*self.slots.get(node as usize)? as usize)
+    }
+
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    pub fn length(&self, node: u32) -> u16 {
+        self.lengths.get(node as usize).copied().unwrap_or(0)
+    }
+
+    /// That of the passage that it is or quotes.
+    pub fn collection(&self, entry: &Entry) -> Option<Symbol> {
+        self.entries.get(entry.anchor as usize)?.collection
+    }
+
+    pub fn text_count(&self) -> TextId {
+        self.latest_copies.len() as TextId
+    }
+
+    pub fn find_text(&self, hash: &TextHash) -> Option<TextId> {
+        self.texts.get(hash).copied()
+    }
+
+    /// The nodes that have this text, the last written first.
+    pub fn copies(&self, text: TextId) -> impl Iterator<Item = u32> {
+        let some = |node: Option<&u32>| node.copied().filter(|&node| node != NONE);
+        std::iter::successors(some(self.latest_copies.get(text as usize)), move |&node| {
+            some(self.earlier_copies.get(node as usize))
+        })
+    }
+
+    /// The passages before `place` in its conversation, the nearest first.
+    pub fn before(&self, place: Place) -> impl Iterator<Item = &Place> {
+        self.order.range(..place).rev().take_while(move |other| other.conversation == place.conversation)
+    }
+
+    /// The passages after `place` in its conversation, the nearest first.
+    pub fn after(&self, place: Place) -> impl Iterator<Item = &Place> {
+        let later = self.order.range(place..).skip_while(move |other| **other == place);
+        later.take_while(move |other| other.conversation == place.conversation)
+    }
+}

@@ -1,0 +1,136 @@
+//! Spends a manifest's budget. An item that does not fit is skipped, never clipped.
+
+use stemma_graph::fact::When;
+use stemma_graph::{Error, Node, NodeId, Result, Status, View};
+
+use super::{Item, Layout, Manifest, NewManifest, RunBrief, count_tokens, prompt};
+use crate::ranking::Ranked;
+use crate::{MOST_QUERY_CHARACTERS, MOST_RESULTS, Recall, Search};
+
+const DEFAULT_TOKENS: usize = 2_000;
+
+/// The shortest memory costs this much with its tags, so a budget holds no more than its share of them.
+const LEAST_ITEM_TOKENS: usize = 24;
+
+/// The caution and the tags of the sections, which the first estimate must leave room for.
+const FRAME_TOKENS: usize = 40;
+
+/// A passage is left out when the facts that are listed quote this much of it.
+const COVERED: f32 = 0.75;
+
+impl Recall {
+    /// Chooses a manifest's items. Exactly those are on `view`'s receipt afterwards.
+    pub fn manifest(&self, view: &View, request: &NewManifest, brief: &RunBrief) -> Result<(Layout, Manifest)> {
+        let budget = request.max_tokens.unwrap_or(DEFAULT_TOKENS);
+        let required = Layout::default().render(view, brief, None).tokens;
+        if budget < required.max(1) {
+            let needs = if required == 0 {
+                "it must be positive".into()
+            } else {
+                format!("the contract and the instructions alone take {required}")
+            };
+            return Err(Error::Invalid(format!("max_tokens: {budget} is too few; {needs}")));
+        }
+        let goal =
+            || brief.goal.as_deref().map(|goal| crate::models::beginning(goal, MOST_QUERY_CHARACTERS).to_owned());
+        let collections = match (&request.collections, &brief.collections) {
+            (Some(asked), Some(grounded)) => {
+                Some(asked.iter().filter(|name| grounded.contains(name)).cloned().collect())
+            }
+            (asked, grounded) => asked.clone().or(grounded.clone()),
+        };
+        let search = Search {
+            limit: Some((budget / LEAST_ITEM_TOKENS).clamp(10, MOST_RESULTS)),
+            collections,
+            entities: request.entities.clone(),
+            now: request.now,
+            effort: request.effort,
+            ..Search::new(request.query.clone().or_else(goal).unwrap_or_default())
+        };
+        let (ranked, _) = self.rank(view, &search)?;
+
+        let mut packer =
+            Packer { view, brief, layout: Layout::default(), room: (budget - required).saturating_sub(FRAME_TOKENS) };
+        // Half of the room is kept for memories, if there are any, so that one long artifact cannot take it all.
+        let kept = if ranked.is_empty() { 0 } else { packer.room / 2 };
+        packer.add_run(kept);
+        for hit in &ranked {
+            packer.add(&items_of(hit), Some(hit.score()), 0);
+        }
+        packer.add_run(0);
+
+        let mut layout = packer.layout;
+        loop {
+            view.take_shown();
+            let manifest = layout.render(view, brief, None);
+            if manifest.tokens <= budget
+                || layout.memories.pop().map(drop).or_else(|| layout.run_items.pop().map(drop)).is_none()
+            {
+                return Ok((layout, manifest));
+            }
+        }
+    }
+}
+
+/// What a hit puts into a manifest, so that nothing is said twice and nothing outdated is said at all.
+fn items_of<'v>(Ranked { hit, lead_in, .. }: &Ranked<'v>) -> Vec<Node<'v>> {
+    let current = || hit.facts.iter().filter(|(_, standing)| !standing.archived);
+    let quoted = current().filter_map(|(fact, _)| fact.fact()?.quote).map(|quote| quote.end - quote.start).sum::<u32>();
+    let is_outdated = current().count() < hit.facts.len();
+    if is_outdated || (lead_in.is_none() && quoted as f32 >= COVERED * hit.node.text().len() as f32) {
+        return current().map(|&(fact, _)| fact).collect();
+    }
+    // The passage carries its plain statements; a fact is worth repeating where its status says more.
+    let notable = current().filter(|(_, standing)| standing.status != Status::Stated).map(|&(fact, _)| fact);
+    notable.chain(*lead_in).chain([hit.node]).collect()
+}
+
+struct Packer<'a> {
+    view: &'a View<'a>,
+    brief: &'a RunBrief,
+    layout: Layout,
+    room: usize,
+}
+
+impl Packer<'_> {
+    /// Takes `cost` from the room if that leaves `kept`.
+    fn spend(&mut self, cost: usize, kept: usize) -> bool {
+        let fits = cost + kept <= self.room;
+        self.room -= if fits { cost } else { 0 };
+        fits
+    }
+
+    /// Adds all of `nodes` that are not there yet, or none.
+    fn add(&mut self, nodes: &[Node<'_>], score: Option<f64>, kept: usize) {
+        let is_new = |node: &&Node| self.layout.memories.iter().all(|item| item.node != node.id());
+        let new: Vec<&Node> = nodes.iter().filter(is_new).collect();
+        if self.room < kept + LEAST_ITEM_TOKENS {
+            return;
+        }
+        let (mut items, mut cost) = (Vec::new(), 0);
+        for (node, memory) in
+            new.into_iter().filter_map(|&node| Some((node, self.brief.memory_of(node, When::default())?)))
+        {
+            cost += count_tokens(&prompt::memory(1, &memory, self.view.directory()));
+            items.push(Item { node: node.id(), score, status: memory.status });
+        }
+        if self.spend(cost, kept) {
+            self.layout.memories.append(&mut items);
+        }
+    }
+
+    fn add_run(&mut self, kept: usize) {
+        let (view, brief) = (self.view, self.brief);
+        let hypotheses: Vec<NodeId> = brief.hypotheses.iter().map(|hypothesis| hypothesis.node).collect();
+        for (place, (key, item)) in brief.optional_items().enumerate() {
+            // A decision that is waiting comes before any memory.
+            let kept = if place < brief.pending_decisions.len() { 0 } else { kept };
+            if !self.layout.run_items.contains(&key) && self.spend(count_tokens(&prompt::data(item)), kept) {
+                self.layout.run_items.push(key);
+            }
+        }
+        for node in hypotheses.into_iter().filter_map(|node| view.reach(node)) {
+            self.add(&[node], None, kept);
+        }
+    }
+}

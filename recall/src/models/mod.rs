@@ -1,0 +1,112 @@
+//! The embedder and the cross-encoder: fetching, loading and running them.
+
+mod bert;
+mod checkpoint;
+mod embedder;
+mod endpoint;
+mod hub;
+mod network;
+mod reranker;
+mod slot;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use ureq::tls::{RootCerts, TlsConfig};
+
+pub(crate) use self::embedder::Embedder;
+pub use self::endpoint::Endpoint;
+pub use self::hub::Hub;
+pub(crate) use self::reranker::Reranker;
+pub(crate) use self::slot::Slot;
+pub use self::slot::{ModelState, ModelStatus};
+use crate::error::{Error, Result};
+
+/// What a model can read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Script {
+    Latin,
+    Any,
+}
+
+impl Script {
+    /// English BERT has 30,522 tokens; multilingual vocabularies have over 100,000.
+    fn of_vocabulary(size: usize) -> Self {
+        if (28_000..32_000).contains(&size) { Self::Latin } else { Self::Any }
+    }
+
+    /// Bytes are counted, not letters, since a Han character says about as much as three Latin letters.
+    pub fn reads(self, text: &str) -> bool {
+        let is_latin = |letter: char| letter < '\u{250}' || ('\u{1E00}'..'\u{1F00}').contains(&letter);
+        let (mut latin, mut other) = (0, 0);
+        for letter in text.chars().filter(|letter| letter.is_alphabetic()) {
+            *(if is_latin(letter) { &mut latin } else { &mut other }) += letter.len_utf8();
+        }
+        match self {
+            Self::Latin => latin > 2 * other,
+            Self::Any => latin + other > 0,
+        }
+    }
+}
+
+pub(crate) fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+pub(crate) fn beginning(text: &str, characters: usize) -> &str {
+    text.char_indices().nth(characters).map_or(text, |(end, _)| &text[..end])
+}
+
+fn dot(one: &[f32], other: &[f32]) -> f32 {
+    one.iter().zip(other).map(|(one, other)| one * other).sum()
+}
+
+/// Maps `items` in order, on this thread and up to `threads - 1` more.
+fn in_parallel<T: Sync, R: Send>(items: &[T], threads: usize, work: impl Fn(&T) -> Result<R> + Sync) -> Result<Vec<R>> {
+    let next = AtomicUsize::new(0);
+    let share = || -> Result<Vec<(usize, R)>> {
+        let places = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        places.map_while(|place| items.get(place).map(|item| Ok((place, work(item)?)))).collect()
+    };
+    std::thread::scope(|scope| {
+        let helpers: Vec<_> = (1..threads.min(items.len())).map(|_| scope.spawn(share)).collect();
+        let mut results = share()?;
+        for helper in helpers {
+            results.extend(helper.join().map_err(|_| Error::Model("the model crashed".to_owned()))??);
+        }
+        results.sort_by_key(|(place, _)| *place);
+        Ok(results.into_iter().map(|(_, result)| result).collect())
+    })
+}
+
+/// A client that trusts the platform's certificates, and gives up after `stall` without a byte.
+#[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds with a C compiler alone")]
+fn http_agent(stall: Duration) -> ureq::Agent {
+    // Short, so that a machine without a network is soon known to have no model.
+    const CONNECT: Duration = Duration::from_secs(5);
+    let tls = TlsConfig::builder()
+        .root_certs(RootCerts::PlatformVerifier)
+        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
+    let config = ureq::Agent::config_builder()
+        .tls_config(tls.build())
+        .user_agent(concat!("stemma/", env!("CARGO_PKG_VERSION")))
+        .timeout_resolve(Some(CONNECT))
+        .timeout_connect(Some(CONNECT))
+        .timeout_per_read(Some(stall));
+    config.build().new_agent()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_english_model_does_not_read_other_scripts() {
+        assert!(Script::Latin.reads("The café in 上海 opens at noon"));
+        for text in ["Acme 的交货期改为 3 天。", "Цена выросла", "12345 !"] {
+            assert!(!Script::Latin.reads(text), "{text}");
+        }
+        assert!(Script::Any.reads("交货期"));
+    }
+}

@@ -1,0 +1,179 @@
+//! One result for each thing said: a passage, its facts and its repeats.
+
+use std::cmp::Reverse;
+
+use foldhash::{HashMap, HashSet};
+use stemma_graph::fact::Standing;
+use stemma_graph::{MemoryKind, Node, Status};
+
+use super::signals::{Parts, Scored, Scoring};
+use crate::Signal;
+use crate::catalog::{Entry, TieBreak};
+use crate::words::analyzer;
+
+/// As many sources as a memory lists.
+const MOST_REPEATS: usize = 99;
+
+/// A memory that matches only by its company is returned if it scores this share of the best.
+const LEAST_BY_COMPANY: f32 = 0.4;
+
+/// As shares of the best match. What is confirmed comes before what is merely said, and what is outdated well after.
+const VERIFIED: f32 = 0.15;
+const SPECULATIVE: f32 = -0.03;
+const ARCHIVED: f32 = -0.3;
+/// A digest repeats what the passages say, and being long it holds many words.
+const DIGEST: f32 = -0.4;
+
+/// What the fact that least bears on the question keeps of its passage's score.
+const LEAST_FACT_SHARE: f32 = 0.5;
+
+pub struct Hit<'v> {
+    pub node: Node<'v>,
+    pub parts: Parts,
+    pub scored: Scored,
+    /// A passage's facts that bear on the question, in reading order.
+    pub facts: Vec<(Node<'v>, Standing)>,
+    /// Others that say it in the same words.
+    pub repeats: Vec<Node<'v>>,
+    pub unlisted_repeats: usize,
+    /// Its place in the context.
+    pub at: usize,
+    tie_break: TieBreak,
+}
+
+/// The best first. Hits that tie throughout are facts of one passage, and stay in reading order.
+fn sort(hits: &mut [Hit<'_>]) {
+    hits.sort_by(|one, other| {
+        other.parts.total().total_cmp(&one.parts.total()).then(one.tie_break.cmp(&other.tie_break))
+    });
+}
+
+impl<'v> Scoring<'_, 'v> {
+    /// About `count` hits, the best first.
+    pub fn fold(&self, scored: &[Scored], seeds: &[&Entry], count: usize) -> Vec<Hit<'v>> {
+        let Self { scope, context, question, .. } = *self;
+        let best = scored.iter().map(|it| it.parts.total()).fold(0.0, f32::max);
+        let is_relevant = |at: usize| {
+            let (it, entry) = (&scored[at], context.entries[at]);
+            let by_company = question.is_sentence && it.parts.total() >= LEAST_BY_COMPANY * best;
+            let is_reply = it.parts[Signal::Reply] > 0.0 && scored[at - 1].matches;
+            let is_browsed = || {
+                !question.has_subject()
+                    && it.clues == 0
+                    && seeds.binary_search_by_key(&entry.place, |seed| seed.place).is_ok()
+            };
+            it.matches || is_reply || if question.has_subject() { by_company } else { is_browsed() }
+        };
+        let mut order: Vec<_> = (0..scored.len())
+            .filter(|&at| is_relevant(at))
+            .map(|at| (scored[at].parts.total().to_bits(), Reverse(context.entries[at].tie_break()), at))
+            .collect();
+        order.sort_unstable_by(|one, other| other.cmp(one));
+
+        let (mut hits, mut folded) = (Vec::<Hit>::new(), HashSet::default());
+        let mut said = HashMap::default();
+        for (.., at) in order {
+            let entry = context.entries[at];
+            if hits.len() >= count {
+                break;
+            }
+            if folded.contains(&entry.node()) || !scope.admits(entry) {
+                continue;
+            }
+            // "Yes" in another conversation is not the same thing said, so only a match gathers its copies.
+            let is_copy = |copy: &&Entry| {
+                copy.kind == entry.kind && copy.node() != entry.node() && scope.wanted.contains(copy.node() as usize)
+            };
+            let copies = scope
+                .catalog
+                .copies(entry.text)
+                .take_while(|_| scored[at].matches)
+                .filter_map(|node| scope.catalog.get(node));
+            let mut copies: Vec<&Entry> =
+                copies.filter(is_copy).filter(|copy| folded.insert(copy.node()) && scope.admits(copy)).collect();
+            folded.insert(entry.node());
+            copies.sort_unstable_by_key(|copy| copy.tie_break());
+            let mut unlisted = copies.len().saturating_sub(MOST_REPEATS);
+            for entry in [entry].into_iter().chain(copies.into_iter().take(MOST_REPEATS)) {
+                for mut hit in self.hits_of(entry, at, &scored[at]) {
+                    hit.unlisted_repeats = std::mem::take(&mut unlisted);
+                    let standing = hit.node.standing(scope.search.when()).map(|it| (it.status, it.archived));
+                    let words =
+                        (hit.node.memory_kind(), hit.node.text(), standing, (!hit.scored.matches).then_some(at));
+                    match *said.entry(words).or_insert(hits.len()) {
+                        first if first < hits.len() => hits[first].repeats.push(hit.node),
+                        _ => hits.push(hit),
+                    }
+                }
+            }
+        }
+        sort(&mut hits);
+        hits
+    }
+
+    /// What an entry is returned as: itself or, where passages are not wanted, each of its facts.
+    fn hits_of(&self, entry: &Entry, at: usize, scored: &Scored) -> Vec<Hit<'v>> {
+        let (scope, when) = (self.scope, self.scope.search.when());
+        let Some(node) = scope.node(entry) else { return Vec::new() };
+        let hit = |node: Node<'v>, share: f32, facts: Vec<(Node<'v>, Standing)>| {
+            let mut parts = scored.parts;
+            parts.scale(share);
+            if scope.search.uses(Signal::Standing) {
+                let standings = node.standing(when).into_iter().chain(facts.iter().map(|&(_, standing)| standing));
+                let standing = standings.map(weight_of).reduce(f32::max).unwrap_or(0.0);
+                let standing = if node.digest().is_some() { DIGEST } else { standing };
+                // In proportion, so that standing orders the matches and never makes one.
+                parts[Signal::Standing] = standing * parts.total();
+            }
+            Hit {
+                node,
+                parts,
+                scored: scored.clone(),
+                facts,
+                repeats: Vec::new(),
+                unlisted_repeats: 0,
+                at,
+                tie_break: entry.tie_break(),
+            }
+        };
+        if entry.kind != MemoryKind::Passage {
+            return vec![hit(node, 1.0, Vec::new())];
+        }
+        let facts = if scope.search.allows(MemoryKind::Fact) { scope.facts_of(node) } else { Vec::new() };
+        let shares = self.bearing(&facts, scored);
+        let facts = facts.into_iter().zip(shares).filter_map(|(fact, share)| Some((fact, share?)));
+        if scope.search.allows(MemoryKind::Passage) {
+            return vec![hit(node, 1.0, facts.filter_map(|(fact, _)| Some((fact, fact.standing(when)?))).collect())];
+        }
+        let facts = facts.filter(|&(fact, _)| scope.returns(fact));
+        facts.map(|(fact, share)| hit(fact, LEAST_FACT_SHARE + (1.0 - LEAST_FACT_SHARE) * share, Vec::new())).collect()
+    }
+
+    /// How much of its passage's match each fact holds, relative to the best. `None` if it is about something else.
+    fn bearing(&self, facts: &[Node<'_>], passage: &Scored) -> Vec<Option<f32>> {
+        if facts.len() <= 1 || passage.clues == 0 {
+            return vec![Some(1.0); facts.len()];
+        }
+        let weight = |fact: &Node<'_>| {
+            let mut held = 0u64;
+            analyzer::tokenize(&analyzer::normalize(&fact.text()), |token| {
+                let clue = self.clues.found.iter().position(|clue| clue.term.as_deref() == Some(token.term));
+                held |= clue.map_or(0, |number| 1 << number);
+            });
+            self.clues.among(held).map(|clue| clue.weight).sum::<f32>()
+        };
+        let weights: Vec<f32> = facts.iter().map(weight).collect();
+        let best = weights.iter().copied().fold(0.0, f32::max);
+        let share = |&weight: &f32| if best == 0.0 { Some(1.0) } else { (weight > 0.0).then_some(weight / best) };
+        weights.iter().map(share).collect()
+    }
+}
+
+fn weight_of(standing: Standing) -> f32 {
+    match standing.status {
+        _ if standing.archived => ARCHIVED,
+        Status::Verified => VERIFIED,
+        Status::Speculative => SPECULATIVE,
+        Status::Stated | Status::Disputed | Status::Refuted => 0.0,
+    }
+}

@@ -1,0 +1,129 @@
+//! Embeddings, one for each distinct text, and the scan that finds the nearest.
+//!
+//! Nothing is learned from the stored vectors and no graph is built over them, so a hidden one cannot move a result.
+
+mod files;
+mod signs;
+
+pub use self::files::Files;
+use self::signs::Signs;
+use crate::catalog::TextId;
+
+/// How many texts the scan of sign bits hands on to be scored in full.
+const SHORTLIST: usize = 2_048;
+
+/// A unit vector in 8 bits a dimension.
+pub struct Quantized {
+    pub scale: f32,
+    pub values: Vec<i8>,
+}
+
+impl Quantized {
+    pub fn of(vector: &[f32]) -> Self {
+        let scale = vector.iter().fold(f32::MIN_POSITIVE, |most, value| most.max(value.abs())) / 127.0;
+        // Away from zero, so that every sign survives.
+        let round = |value: f32| if value > 0.0 { (value / scale).round().max(1.0) } else { (value / scale).round() };
+        Self { scale, values: vector.iter().map(|&value| round(value) as i8).collect() }
+    }
+}
+
+pub struct Vectors {
+    dimensions: usize,
+    signs: Signs,
+    values: Vec<i8>,
+    scales: Vec<f32>,
+    /// By row.
+    texts: Vec<TextId>,
+    /// By text: its row counted from 1, or 0.
+    rows: Vec<u32>,
+}
+
+impl Vectors {
+    pub fn new(dimensions: usize) -> Self {
+        let signs = Signs::new(dimensions);
+        Self { dimensions, signs, values: Vec::new(), scales: Vec::new(), texts: Vec::new(), rows: Vec::new() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.texts.len()
+    }
+
+    pub fn has(&self, text: TextId) -> bool {
+        self.row(text).is_some()
+    }
+
+    fn row(&self, text: TextId) -> Option<usize> {
+        (*self.rows.get(text as usize)? as usize).checked_sub(1)
+    }
+
+    pub fn insert(&mut self, text: TextId, vector: &Quantized) {
+        if self.has(text) || vector.values.len() != self.dimensions {
+            return;
+        }
+        self.signs.push(&vector.values);
+        self.values.extend_from_slice(&vector.values);
+        self.scales.push(vector.scale);
+        self.texts.push(text);
+        self.rows.resize(self.rows.len().max(text as usize + 1), 0);
+        self.rows[text as usize] = self.texts.len() as u32;
+    }
+
+    /// Of the texts that `wanted` accepts, those likeliest to be near `query`.
+    pub fn shortlist(&self, query: &[f32], wanted: impl Fn(TextId) -> bool) -> Vec<TextId> {
+        let rows = self.signs.nearest(query, SHORTLIST, |row| wanted(self.texts[row]));
+        rows.into_iter().map(|row| self.texts[row]).collect()
+    }
+
+    /// The cosine of `query` with each of `texts` that has a vector.
+    pub fn cosines(&self, query: &[f32], texts: Vec<TextId>) -> Vec<(TextId, f32)> {
+        // In integers the sum is exact and quick. A unit vector times this, by another in 8 bits, fits in 32.
+        const PRECISION: f32 = 32_767.0;
+        let query: Vec<i16> = query.iter().map(|value| (value * PRECISION).round() as i16).collect();
+        let cosine = |row: usize| {
+            let values = &self.values[row * self.dimensions..][..self.dimensions];
+            let products = values.iter().zip(&query).map(|(&value, &query)| i32::from(value) * i32::from(query));
+            products.fold(0, i32::wrapping_add) as f32 * self.scales[row] / PRECISION
+        };
+        texts.into_iter().filter_map(|text| Some((text, cosine(self.row(text)?)))).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::prelude::*;
+
+    use super::*;
+
+    fn random_unit(rng: &mut StdRng) -> Vec<f32> {
+        let vector: Vec<f32> = (0..100).map(|_| rng.random_range(-1.0..1.0)).collect();
+        let length = vector.iter().map(|value| value * value).sum::<f32>().sqrt();
+        vector.iter().map(|value| value / length).collect()
+    }
+
+    #[test]
+    fn the_shortlist_holds_the_nearest_and_ignores_what_is_hidden() {
+        let mut rng = StdRng::seed_from_u64(5);
+        let all: Vec<Vec<f32>> = (0..9_001).map(|_| random_unit(&mut rng)).collect();
+        let is_visible = |text: TextId| !text.is_multiple_of(3);
+        let (mut full, mut small) = (Vectors::new(100), Vectors::new(100));
+        for (text, vector) in (0..).zip(&all) {
+            full.insert(text, &Quantized::of(vector));
+        }
+        for text in (0..9_001).rev().filter(|&text| is_visible(text)) {
+            small.insert(text, &Quantized::of(&all[text as usize]));
+        }
+        for _ in 0..3 {
+            let query = random_unit(&mut rng);
+            let (mut found, mut alone) = (full.shortlist(&query, is_visible), small.shortlist(&query, |_| true));
+            found.sort_unstable();
+            alone.sort_unstable();
+            assert_eq!(found, alone);
+            assert!(found.len() >= SHORTLIST && found.len() < SHORTLIST * 3 / 2);
+
+            let exact = |text: TextId| all[text as usize].iter().zip(&query).map(|(a, b)| a * b).sum::<f32>();
+            let nearest = (0..9_001).filter(|&text| is_visible(text) && exact(text) > 0.3);
+            assert!(nearest.into_iter().all(|text| found.contains(&text)));
+            assert!(full.cosines(&query, found).iter().all(|&(text, cosine)| (cosine - exact(text)).abs() < 0.003));
+        }
+    }
+}
