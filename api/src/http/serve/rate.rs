@@ -60,8 +60,9 @@ mod tests {
 
     #[test]
     fn a_burst_is_allowed_and_then_the_rate() {
-        let (rates, start) = (Rates::new(10), Instant::now());
-        let allowed = |key, at| (0..100).filter(|_| rates.spend([key; 32], start + Duration::from_secs(at)).is_none());
+        let (rates, start) = (&Rates::new(10), Instant::now());
+        let allowed =
+            |key, at| (0..100).filter(move |_| rates.spend([key; 32], start + Duration::from_secs(at)).is_none());
         assert_eq!([allowed(1, 0).count(), allowed(1, 1).count(), allowed(2, 1).count()], [20, 10, 20]);
     }
 }
