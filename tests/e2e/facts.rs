@@ -54,6 +54,13 @@ fn a_guess_cannot_be_firmed_up_by_rewording() {
     let echo = write(&server, "asker=user:bo&agent=agent:helper", "The cache is the cause.", "hunch", json!({}));
     assert_eq!([&echo["status"], &echo["qualifier"], &echo["speaker"]], ["speculative", "I think", "agent:helper"]);
 
+    server.add([source("mixed", "The alert fired at nine. Maybe the disk is full.", &["everyone"])]);
+    let restated = ["The alert fired.", "The disk is full."].map(|text| status(BO, text, "mixed"));
+    assert_eq!(restated, ["stated", "speculative"]);
+    let repost = json!({ "derived_from": { "sources": ["hunch"] } });
+    server.add([with(source("repost", "The cache causes the failures.", &["everyone"]), repost)]);
+    assert_eq!(status(BO, "The cache is at fault.", "repost"), "speculative");
+
     let again = json!({ "text": "It is the cache.", "derived_from": { "memories": [echo["id"]] } });
     assert_eq!(server.post(&format!("/v1/facts?{BO}"), again.clone())["status"], "speculative");
     server.post(&verdicts(&echo, ANA), json!({ "verdict": "confirm", "derived_from": { "sources": ["deal"] } }));

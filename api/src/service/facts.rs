@@ -80,7 +80,7 @@ impl Service {
             let node = draft.write_fact(&new, &admitted.writer(&call))?;
             let written = draft.view(&admitted.reader).node(node).and_then(|node| Some(node.fact()?.status));
             let occurred_at = new.occurred_at.unwrap_or(draft.now().fixed_offset());
-            Ok((node, bare_fact(draft, node, new.text.trim(), written.unwrap_or(Status::Speculative), occurred_at)))
+            Ok((node, bare_fact(draft, node, new.text.trim(), written, occurred_at)))
         })?;
         self.as_given(&call, "write_fact", node, bare)
     }
@@ -101,7 +101,10 @@ impl Service {
             }
             draft.write_verdict(fact, confirms, &admitted.reader, evidence)?;
             let status = if confirms { Status::Verified } else { Status::Refuted };
-            Ok((fact, Memory { archived: !confirms, ..bare_fact(draft, fact, "", status, draft.now().fixed_offset()) }))
+            Ok((
+                fact,
+                Memory { archived: !confirms, ..bare_fact(draft, fact, "", Some(status), draft.now().fixed_offset()) },
+            ))
         })?;
         if !call.caller.has(Scope::Read) {
             return Ok(bare);
@@ -131,12 +134,12 @@ impl Service {
 }
 
 /// A fact with nothing in it but what its writer sent.
-pub(super) fn bare_fact(draft: &Draft, node: NodeId, text: &str, status: Status, occurred_at: Time) -> Memory {
+pub(super) fn bare_fact(draft: &Draft, node: NodeId, text: &str, status: Option<Status>, occurred_at: Time) -> Memory {
     Memory {
         id: draft.mint(IdKind::Node, node.0.into()),
         kind: MemoryKind::Fact,
         text: text.into(),
-        status: Some(status),
+        status,
         speaker: None,
         qualifier: None,
         occurred_at,

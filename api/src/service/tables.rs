@@ -112,7 +112,7 @@ fn cell(field: &Field, values: &[Value]) -> String {
         [Value::Link(target), ..] => target.key().into(),
         [other, ..] => return other.to_string(),
     };
-    // A spreadsheet that splits at semicolons starts a cell after each, whatever the quotes say.
+    // A spreadsheet that splits at semicolons ignores our quotes, and so starts a cell after each, and on each line.
     let guard = |part: &str| if could_be_formula(part) { format!("'{part}") } else { part.to_owned() };
-    text.split(';').map(guard).collect::<Vec<_>>().join(";")
+    text.split_inclusive([';', '\n']).map(guard).collect()
 }

@@ -15,7 +15,7 @@ use crate::fact::{Fact, FieldValue, Origin};
 use crate::graph::{Gate, Graph};
 use crate::lookup::Lookup;
 use crate::node::Body;
-use crate::{Derived, Input, NodeId, Snapshot};
+use crate::{Derived, Input, NodeId, Snapshot, Time};
 
 /// Stored by position: new variants go last.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -53,6 +53,8 @@ pub(crate) struct Entities {
     pub learned: Postings<(NodeId, Row)>,
     /// By the entity or principal that they point to: field values.
     pub links: Postings<NodeId>,
+    /// By entity, field, source and time: field values, but for the first of each cell, which is most often the only one.
+    later_values: Postings<NodeId>,
     /// By each entity that they name.
     pub merges: Postings<NodeId>,
     /// By folded subject: extracted facts that fill a slot.
@@ -72,6 +74,7 @@ impl Default for Entities {
             name_starts: Postings::default(),
             learned: Postings::default(),
             links: Postings::default(),
+            later_values: Postings::default(),
             merges: Postings::default(),
             slots: Postings::default(),
             verdicts: Postings::default(),
@@ -104,6 +107,13 @@ impl Entities {
     pub fn facts(&self, id: &EntityId, field: &str) -> &[NodeId] {
         let cell = self.table(id.type_name()).and_then(|table| Some(table.fields.get(field)?.get(table.row(id)?)));
         cell.map_or(&[], |cell| cell.facts())
+    }
+
+    /// The writes to the same field that could be from the same source for the same time, newest first.
+    pub fn writes_like(&self, value: &FieldValue, time: Option<Time>) -> impl Iterator<Item = NodeId> {
+        let first = self.facts(&value.entity, &value.field).first().copied();
+        let later = self.later_values.get((&value.entity, &value.field, value.source, time));
+        later.filter(move |node| Some(*node) != first).chain(first)
     }
 
     /// Every write to any field of an entity.
@@ -191,11 +201,11 @@ impl Entities {
     fn index_value(&mut self, node: NodeId, fact: &Fact, value: &FieldValue) {
         let row = self.row_or_new(&value.entity);
         let table = &mut self.tables[row.0 as usize];
-        Arc::make_mut(&mut table.fields)
-            .entry(value.field.clone())
-            .or_default()
-            .get_mut(row.1 as usize)
-            .push(node, fact);
+        let cell = Arc::make_mut(&mut table.fields).entry(value.field.clone()).or_default().get_mut(row.1 as usize);
+        if !cell.facts().is_empty() {
+            self.later_values.push((&value.entity, &value.field, value.source, fact.occurred_at), node);
+        }
+        cell.push(node, fact);
 
         let Some(definition) = table.definition.clone() else { return };
         let field = definition.fields.get(&*value.field);

@@ -12,11 +12,13 @@ mod index;
 mod list;
 mod merge;
 mod names;
+mod parse;
 mod postings;
 mod read;
 mod schema;
 mod similar;
 mod sync;
+mod table_diff;
 #[cfg(test)]
 mod tests;
 mod timeline;

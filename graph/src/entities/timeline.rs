@@ -143,9 +143,12 @@ impl<'v> Vantage<'v> {
     pub fn neighbour(self, entity: &EntityId, (direction, field, id): (Direction, &str, EntityId)) -> Neighbour {
         // Reading a field puts its facts on the receipt.
         self.state(if direction == Direction::Out { entity } else { &id }, field);
-        let names =
-            self.view.entity_type(id.type_name()).map(|definition| definition.naming_fields()).unwrap_or_default();
-        let name = names.into_iter().find_map(|(name, _)| Some(self.state(&id, name)?.value.as_str()?.to_owned()));
-        Neighbour { known: self.known_members(&id).is_ok(), id, direction, field: field.into(), name }
+        Neighbour { known: self.known_members(&id).is_ok(), name: self.name(&id), id, direction, field: field.into() }
+    }
+
+    /// The value of an entity's first naming field. It goes on the receipt.
+    pub fn name(self, id: &EntityId) -> Option<String> {
+        let fields = self.view.entity_type(id.type_name())?.naming_fields();
+        fields.into_iter().find_map(|(name, _)| Some(self.state(id, name)?.value.as_str()?.to_owned()))
     }
 }

@@ -137,7 +137,7 @@ impl Field {
 
 /// Whether a spreadsheet could run this text. An export puts `'` before such text, and an import takes it off again.
 pub fn could_be_formula(text: &str) -> bool {
-    text.trim_start_matches('\'').starts_with(['=', '+', '-', '@', '\t', '\r', '\n', '＝', '＋', '－', '＠'])
+    text.trim_start_matches(['\'', ' ', '\t', '\r']).starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
 }
 
 fn number(text: &str) -> Option<Decimal> {

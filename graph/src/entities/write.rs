@@ -3,22 +3,19 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
-use smallvec::SmallVec;
 use utoipa::ToSchema;
 
-use super::{EntityId, EntityType, Field, FieldKind, Value, Vantage};
+use super::parse::operations;
+use super::{EntityId, EntityType, Value, Vantage};
 use crate::fact::slot::{Claim, Settlement};
 use crate::fact::{CLOCK_SKEW, Fact, FieldValue, Operation, Origin, Status, Writer, check_time};
-use crate::source::MOST_ID_BYTES;
-use crate::{Derived, Directory, Draft, Error, Input, Node, NodeId, Result, Time, View, check_id};
+use crate::{Derived, Draft, Error, Input, Node, NodeId, Result, Time, View};
 
 /// Larger loads are tables.
 const MOST_WRITES: usize = 10_000;
-const MOST_VALUES_IN_A_LIST: usize = 10_000;
-
-pub(super) type Values = SmallVec<[Value; 1]>;
 
 /// New values for some fields of one entity. Fields that are left out keep theirs.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
@@ -44,7 +41,8 @@ pub struct EntityWrite {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct EntityWritten {
     pub id: EntityId,
-    /// The fields whose present value this write changed, as its writer sees them.
+    /// The fields whose present value this write changed, as its writer sees them. Of several writes to one
+    /// field in a batch, only the one that gave the final value has changed it.
     pub changed: Vec<String>,
     /// The fields that were stored but do not show what was written: a later or a stronger value stands.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -60,56 +58,6 @@ pub struct MirrorChange {
     pub value: Json,
     /// The fact of the value that it would replace.
     pub current: Option<NodeId>,
-}
-
-impl Field {
-    /// Reads a whole value: null, one value, or for a many-valued field a list.
-    pub(super) fn parse_all(&self, json: &Json, directory: &Directory) -> Result<Values> {
-        let items = match json {
-            Json::Null => &[],
-            Json::Array(items) if self.many => &items[..],
-            one => std::slice::from_ref(one),
-        };
-        Error::check_limit("the list", items.len(), MOST_VALUES_IN_A_LIST, "values")?;
-        let parse = |item| match self.parse(item).map_err(Error::Invalid)? {
-            Value::Text(name) if self.kind == FieldKind::Principal => {
-                Ok(Value::Text(directory.get(directory.resolve(&name)?).id.as_str().into()))
-            }
-            value => Ok(value),
-        };
-        let mut values = items.iter().map(parse).collect::<Result<Values>>()?;
-        values.sort_unstable();
-        values.dedup();
-        Ok(values)
-    }
-
-    fn parse_operations(&self, json: &Json, directory: &Directory) -> Result<Vec<(Operation, Values)>> {
-        let Some(edits) = json.as_object().filter(|_| self.many) else {
-            return Ok(vec![(Operation::Set, self.parse_all(json, directory)?)]);
-        };
-        if let Some(unknown) = edits.keys().find(|name| !matches!(name.as_str(), "add" | "remove")) {
-            return Err(Error::Invalid(format!("unknown member `{unknown}`, expected `add` or `remove`")));
-        }
-        let mut operations = Vec::new();
-        for (name, operation) in [("remove", Operation::Remove), ("add", Operation::Add)] {
-            let values = self.parse_all(edits.get(name).unwrap_or(&Json::Null), directory)?;
-            operations.extend((!values.is_empty()).then_some((operation, values)));
-        }
-        Ok(operations)
-    }
-}
-
-impl EntityType {
-    /// The id of the entity whose key fields have the values that `value` gives.
-    pub(super) fn id<'a>(&self, name: &str, value: impl Fn(&str) -> Option<&'a Value>) -> Result<EntityId> {
-        let part = |field: &String| {
-            value(field)
-                .map(Value::key_part)
-                .ok_or_else(|| Error::Invalid(format!("the key field `{field}` needs a value")))
-        };
-        let id = EntityId::new(name, &self.key.iter().map(part).collect::<Result<Vec<_>>>()?);
-        check_id("the key", id.key(), MOST_ID_BYTES).map(|()| id)
-    }
 }
 
 impl View<'_> {
@@ -135,49 +83,72 @@ struct Plan {
     id: EntityId,
     facts: Vec<Fact>,
     inputs: Vec<Input>,
-    /// Each field that gets a fact, with the values that it had.
-    before: Vec<(String, Vec<Value>)>,
+}
+
+/// What a batch does to one field of one entity. It is settled once, however many writes there are.
+struct Effect {
+    before: Vec<Value>,
+    /// Each fact, with the place of its write in the batch.
+    facts: Vec<(usize, Arc<Fact>)>,
 }
 
 impl Draft<'_> {
-    /// Writes a batch in order, so each write is judged on those before it.
+    /// Writes a batch in order, so each `expect` is judged on the writes before it.
     pub fn write_entities(&mut self, writes: &[EntityWrite], writer: &Writer<'_>) -> Result<Vec<EntityWritten>> {
         Error::check_limit("entities", writes.len(), MOST_WRITES, "entries")?;
         let (mut inherited, mut answers) = (None, Vec::with_capacity(writes.len()));
+        let mut effects: HashMap<(EntityId, Arc<str>), Effect> = HashMap::default();
         for (at, write) in writes.iter().enumerate() {
-            let planned = plan(self.view(writer.reader).now(), write, writer);
-            let Plan { id, facts, mut inputs, before } =
-                planned.map_err(|error| error.at(format!("entities[{at}]")))?;
+            let view = self.view(writer.reader);
+            let planned = plan(view.now(), write, writer).map_err(|error| error.at(format_args!("entities[{at}]")));
+            let Plan { id, facts, mut inputs } = planned?;
+            let facts: Vec<Arc<Fact>> = facts.into_iter().map(Arc::new).collect();
+            for (fact, value) in facts.iter().filter_map(|fact| Some((fact, fact.field_value()?))) {
+                let untouched = || Effect { before: view.now().values(&id, &value.field), facts: Vec::new() };
+                effects
+                    .entry((id.clone(), value.field.clone()))
+                    .or_insert_with(untouched)
+                    .facts
+                    .push((at, fact.clone()));
+            }
+            drop(view);
             if let Some(run) = writer.run.filter(|_| inherited.is_none() && !facts.is_empty()) {
                 inherited = Some(self.inherit(run)?);
             }
             inputs.extend(inherited.iter().flatten());
             self.pin_type(&write.type_name)?;
-            let facts: Vec<Arc<Fact>> = facts.into_iter().map(Arc::new).collect();
-            for fact in &facts {
-                self.add(Derived::Fact(fact.clone()), inputs.clone())?;
-            }
-            let view = self.view(writer.reader);
-            let mut answer = EntityWritten { id, changed: Vec::new(), outranked: Vec::new() };
-            for (name, before) in before {
-                let after = view.now().values(&answer.id, &name);
-                let mut written =
-                    facts.iter().filter_map(|fact| fact.field_value()).filter(|value| *value.field == name);
-                if after != before {
-                    answer.changed.push(name);
-                } else if !written.all(|value| shows(view.now(), value, &after)) {
-                    answer.outranked.push(name);
-                }
-            }
-            answers.push(answer);
+            facts.into_iter().try_for_each(|fact| self.add(Derived::Fact(fact), inputs.clone()).map(drop))?;
+            answers.push(EntityWritten { id, changed: Vec::new(), outranked: Vec::new() });
+        }
+        let view = self.view(writer.reader);
+        effects.iter().for_each(|((id, field), effect)| effect.report(view.now(), id, field, &mut answers));
+        for names in answers.iter_mut().flat_map(|answer| [&mut answer.changed, &mut answer.outranked]) {
+            names.sort_unstable();
+            names.dedup();
         }
         Ok(answers)
     }
 }
 
+impl Effect {
+    fn report(&self, now: Vantage<'_>, id: &EntityId, field: &str, answers: &mut [EntityWritten]) {
+        let after = now.values(id, field);
+        let is_shown = |fact: &Fact| fact.field_value().is_some_and(|value| shows(now, value, &after));
+        for (at, _) in self.facts.iter().filter(|(_, fact)| !is_shown(fact)) {
+            answers[*at].outranked.push(field.into());
+        }
+        let cause = self.facts.iter().find(|(_, fact)| is_shown(fact)).or(self.facts.last());
+        if let Some((at, _)) = cause.filter(|_| after != self.before) {
+            answers[*at].changed.push(field.into());
+        }
+    }
+}
+
 fn shows(now: Vantage<'_>, written: &FieldValue, values: &[Value]) -> bool {
     let is_shown = |value: &Value| {
-        values.contains(&value.as_link().map_or_else(|| value.clone(), |to| Value::Link(now.canonical(to))))
+        values
+            .binary_search(&value.as_link().map_or_else(|| value.clone(), |to| Value::Link(now.canonical(to))))
+            .is_ok()
     };
     match written.operation {
         Operation::Set => written.values.len() >= values.len() && written.values.iter().all(is_shown),
@@ -194,7 +165,7 @@ fn plan(now: Vantage<'_>, write: &EntityWrite, writer: &Writer<'_>) -> Result<Pl
         return Err(Error::Invalid("valid_from: only a key with the scope `ingest` writes into the future".into()));
     }
     let operations = operations(definition, write, view.directory(), writer.is_connector)?;
-    let key = |part: &str| operations.iter().find(|(name, ..)| *name == part)?.2.first()?.1.first();
+    let key = |part: &str| operations.iter().find(|(name, ..)| *name == part)?.1.first()?.1.first();
     let id = definition.id(&write.type_name, key).map_err(|error| error.at("fields"))?;
     let source = view.source(&write.source).ok_or_else(|| Error::not_found("source", &write.source))?;
     let checked = check_expectations(now, definition, &id, write)?;
@@ -203,19 +174,20 @@ fn plan(now: Vantage<'_>, write: &EntityWrite, writer: &Writer<'_>) -> Result<Pl
     let by_agent = writer.is_agent(view);
     let by_connector = writer.is_connector && !by_agent;
     let (status, qualifier) =
-        if by_connector { (Status::Stated, None) } else { writer.support(view, &inputs).grade(by_agent) };
-    let mut plan = Plan { id, facts: Vec::new(), inputs, before: Vec::new() };
-    for (name, field, operations) in operations {
-        let claims = now.claims(&now.members_for(&plan.id, name), name);
-        let before = now.shown_values(&Settlement::of(&claims), field);
+        if by_connector { (Status::Stated, None) } else { writer.support(view, &inputs, "").grade(by_agent) };
+    let mut plan = Plan { id, facts: Vec::new(), inputs };
+    for (name, operations) in operations {
         let replaces = checked.get(name).copied();
         let value = |(operation, values)| {
             let (entity, field) = (plan.id.clone(), name.into());
             FieldValue { entity, field, operation, values, source: source.id(), replaces, by_connector }
         };
         let values: Vec<FieldValue> = operations.into_iter().map(value).collect();
-        let has_no_effect = replaces.is_none() || values.iter().all(|value| shows(now, value, &before));
-        if has_no_effect && is_stored(now, &values, write.valid_from, source, writer) {
+        let is_in_force = || {
+            let present = now.values(&plan.id, name);
+            values.iter().all(|value| shows(now, value, &present))
+        };
+        if is_stored(now, &values, write.valid_from, writer) && (replaces.is_none() || is_in_force()) {
             continue;
         }
         plan.facts.extend(values.into_iter().map(|value| Fact {
@@ -223,30 +195,8 @@ fn plan(now: Vantage<'_>, write: &EntityWrite, writer: &Writer<'_>) -> Result<Pl
             occurred_at: write.valid_from,
             ..Fact::wordless(Origin::Field(value), status, Some(actor))
         }));
-        plan.before.push((name.into(), before));
     }
     Ok(plan)
-}
-
-type FieldOperations<'a> = (&'a str, &'a Field, Vec<(Operation, Values)>);
-
-fn operations<'a>(
-    definition: &'a EntityType,
-    write: &'a EntityWrite,
-    directory: &Directory,
-    is_connector: bool,
-) -> Result<Vec<FieldOperations<'a>>> {
-    let parse = |(name, json): (&'a String, &Json)| {
-        let field = definition.field(name).map_err(|cause| Error::Invalid(format!("fields: {cause}")))?;
-        if field.mirror && !is_connector && !definition.is_key(name) {
-            return Err(Error::Forbidden(format!(
-                "fields.{name}: a mirror field needs the scope `ingest`; ask for a change with the run event FIELD_CHANGE_REQUESTED"
-            )));
-        }
-        let operations = field.parse_operations(json, directory).map_err(|error| error.at(format!("fields.{name}")))?;
-        Ok((name.as_str(), field, operations))
-    };
-    write.fields.iter().map(parse).collect()
 }
 
 /// For each field whose expected value is still current, the latest fact on it.
@@ -284,18 +234,12 @@ fn check_expectations<'a>(
 }
 
 /// Whether this source's last word on the field, for the same time and the same readers, says just this.
-fn is_stored(
-    now: Vantage<'_>,
-    values: &[FieldValue],
-    valid_from: Option<Time>,
-    source: Node<'_>,
-    writer: &Writer<'_>,
-) -> bool {
+fn is_stored(now: Vantage<'_>, values: &[FieldValue], valid_from: Option<Time>, writer: &Writer<'_>) -> bool {
     let Some(first) = values.first() else { return true };
-    let earlier = now.index().facts(&first.entity, &first.field).iter().rev().filter_map(|node| {
-        let node = now.known(*node)?;
+    let earlier = now.index().writes_like(first, valid_from).filter_map(|node| {
+        let node = now.known(node)?;
         let value = node.fact().filter(|fact| fact.occurred_at == valid_from)?.field_value()?;
-        (value.source == source.id()).then_some((node, value))
+        (value.source == first.source).then_some((node, value))
     });
     let is_same = |((node, old), new): &((Node, &FieldValue), &FieldValue)| {
         let run = node.inputs().find_map(|(input, _)| input.audience()).map(|audience| &audience.run);

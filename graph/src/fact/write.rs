@@ -3,16 +3,20 @@
 use std::sync::Arc;
 
 use chrono::Datelike;
+use unicode_segmentation::UnicodeSegmentation;
 
 use super::{Fact, Origin, Status, Verdict, When};
+use crate::entities::fold_name;
 use crate::{
-    Derived, DerivedFrom, Draft, Error, InRun, Input, Node, NodeId, NodeKind, PrincipalId, PrincipalKind, Reader,
-    Relation, Result, Time, View,
+    Derived, DerivedFrom, Draft, Error, InRun, Input, Node, NodeId, NodeKind, PrincipalKind, Reader, Relation, Result,
+    Time, View,
 };
 
 /// A fact is a sentence or a few; anything longer is a source.
 const MOST_TEXT_BYTES: usize = 64 << 10;
 const MOST_SUPERSEDED: usize = 1_000;
+/// Fewer words in common than this are chance.
+const LEAST_SHARED_WORDS: usize = 2;
 const VERIFIER: &str = "verifier";
 
 /// A fact in the writer's own words.
@@ -52,37 +56,73 @@ impl Writer<'_> {
         view.directory().get(self.reader.actor()).kind == PrincipalKind::Agent
     }
 
-    pub(crate) fn support(&self, view: &View<'_>, inputs: &[Input]) -> Support {
-        let mut support = Support::default();
-        let cited = inputs.iter().filter(|input| input.relation.is_citation());
-        // A source is cited through its passages.
-        for node in cited.filter_map(|input| view.reach(input.node)).filter(|node| node.kind() != NodeKind::Source) {
-            match self.guess(node) {
-                None => return Support { is_firm: true, ..Support::default() },
-                Some(qualifier) => {
+    /// Looks through sources to what they cite in turn, or a guess could be firmed up by posting it in plain words.
+    pub(crate) fn support(&self, view: &View<'_>, inputs: &[Input], claim: &str) -> Support {
+        let cited = inputs.iter().rev().filter(|input| input.relation.is_citation());
+        let mut open: Vec<Node> = cited.filter_map(|input| view.reach(input.node)).collect();
+        let (mut support, mut followed) = (Support::default(), foldhash::HashSet::default());
+        while let Some(node) = open.pop() {
+            match self.worth(node, claim) {
+                Worth::Firm => return Support { is_firm: true, ..Support::default() },
+                Worth::Guess(qualifier) => {
                     let verdict = node.verdicts(When::default()).next();
-                    let confirmation = verdict.filter(|verdict| verdict.verdict().is_some_and(|v| v.confirms));
+                    let confirmation = verdict.filter(|verdict| verdict.verdict().is_some_and(|it| it.confirms));
                     support.confirmation = support.confirmation.or(confirmation.map(Node::id));
                     support.guess.get_or_insert(qualifier);
                 }
+                Worth::ThatOf(source) if followed.insert(source.id()) => open.extend(citations(source)),
+                Worth::ThatOf(_) | Worth::Nothing => {}
             }
         }
         Support { is_firm: support.confirmation.is_some(), ..support }
     }
 
-    /// `Some` if the node is a guess, with its qualifier if it has one.
-    fn guess(&self, node: Node<'_>) -> Option<Option<Box<str>>> {
-        if let Some(fact) = node.fact() {
-            return (fact.status == Status::Speculative).then(|| fact.qualifier.clone());
-        }
-        let is_agents = |by: PrincipalId| node.view().directory().get(by).kind == PrincipalKind::Agent;
-        let source = node.source().filter(|source| !source.authoritative);
-        // Otherwise an agent could firm up its own words by posting them first.
-        let is_unbacked = node.note().is_some() || source.is_some_and(|source| source.author.is_some_and(is_agents));
-        let text = node.text();
-        let hedged = (self.qualifier)(&text);
-        hedged.map(|qualifier| Some(qualifier.into())).or(is_unbacked.then_some(None))
+    /// The qualifier of `text`, unless `claim` restates one of its plain sentences more than any hedged one.
+    fn hedge(&self, text: &str, claim: &str) -> Option<String> {
+        let (qualifier, claim) = ((self.qualifier)(text)?, fold_name(claim));
+        let words: foldhash::HashSet<&str> = claim.split(' ').collect();
+        let closeness = |sentence: &str| {
+            let shared = fold_name(sentence).split(' ').filter(|word| words.contains(word)).count();
+            (shared, (self.qualifier)(sentence).is_some())
+        };
+        let closest = text.unicode_sentences().map(closeness).max();
+        closest.is_none_or(|(shared, is_hedged)| is_hedged || shared < LEAST_SHARED_WORDS).then_some(qualifier)
     }
+
+    fn worth<'v>(&self, node: Node<'v>, claim: &str) -> Worth<'v> {
+        match (node.fact(), node.kind()) {
+            (Some(fact), _) if fact.status == Status::Speculative => return Worth::Guess(fact.qualifier.clone()),
+            (Some(_), _) => return Worth::Firm,
+            (None, NodeKind::Source | NodeKind::Verdict) => return Worth::Nothing,
+            (None, _) => {}
+        }
+        if let Some(qualifier) = self.hedge(&node.text(), claim) {
+            return Worth::Guess(Some(qualifier.into()));
+        }
+        let is_agent = |author| node.view().directory().get(author).kind == PrincipalKind::Agent;
+        match node.source_node().zip(node.source()) {
+            Some((_, source)) if source.authoritative => Worth::Firm,
+            Some((source, _)) if citations(source).next().is_some() => Worth::ThatOf(source),
+            Some((_, source)) if source.author.is_some_and(is_agent) => Worth::Guess(None),
+            None if node.note().is_some() => Worth::Guess(None),
+            _ => Worth::Firm,
+        }
+    }
+}
+
+/// What one cited thing adds to a write.
+enum Worth<'v> {
+    Firm,
+    /// With its qualifier, if it has one.
+    Guess(Option<Box<str>>),
+    /// As much as what this source cites.
+    ThatOf(Node<'v>),
+    /// A source counts through its passages.
+    Nothing,
+}
+
+fn citations(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    node.inputs().filter(|(_, relation)| relation.is_citation()).map(|(input, _)| input)
 }
 
 impl Support {
@@ -129,7 +169,7 @@ impl Draft<'_> {
         }
         let view = self.view(writer.reader);
         let supersedes = new.supersedes.iter().map(|id| superseded(&view, id)).collect::<Result<_>>()?;
-        let support = writer.support(&view, &inputs);
+        let support = writer.support(&view, &inputs, text);
         inputs.extend(support.confirmation.map(|verdict| Relation::Cites.of(verdict)));
         let (status, qualifier) = match (writer.qualifier)(text) {
             Some(qualifier) => (Status::Speculative, Some(qualifier.into())),

@@ -64,7 +64,8 @@ fn unguarded(cell: &str) -> Cow<'_, str> {
     if code.is_some() || !cell.contains('\'') {
         return code.unwrap_or(cell).into();
     }
-    let parts =
-        cell.split(';').map(|part| part.strip_prefix('\'').filter(|rest| could_be_formula(rest)).unwrap_or(part));
-    parts.collect::<Vec<_>>().join(";").into()
+    let parts = cell
+        .split_inclusive([';', '\n'])
+        .map(|part| part.strip_prefix('\'').filter(|rest| could_be_formula(rest)).unwrap_or(part));
+    parts.collect::<String>().into()
 }

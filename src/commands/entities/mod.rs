@@ -49,7 +49,7 @@ pub fn from_day_start(text: &str) -> Result<Time, String> {
 }
 
 /// A time in RFC 3339, or the end of a day in UTC: "on 3 March" includes what happened that day.
-fn to_day_end(text: &str) -> Result<DateTime<Utc>, String> {
+pub fn to_day_end(text: &str) -> Result<DateTime<Utc>, String> {
     let rest_of_day =
         if text.contains(':') { TimeDelta::zero() } else { TimeDelta::days(1) - TimeDelta::nanoseconds(1) };
     Ok(from_day_start(text)?.to_utc() + rest_of_day)

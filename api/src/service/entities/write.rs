@@ -49,7 +49,7 @@ impl Service {
             admitted.resolve_own(draft, [&mut merge.source]);
             let node = draft.merge_entities(&merge, &admitted.writer(call))?;
             let occurred_at = merge.valid_from.unwrap_or(draft.now().fixed_offset());
-            Ok((node, bare_fact(draft, node, "", Status::Stated, occurred_at)))
+            Ok((node, bare_fact(draft, node, "", Some(Status::Stated), occurred_at)))
         })?;
         self.as_given(call, "merge_entities", node, bare)
     }

@@ -1,0 +1,157 @@
+//! From files to one atomic request, and its report.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use serde::Serialize;
+use stemma_api::service::entities::TypeCatalogue;
+use stemma_api::service::tables::{TableBatch, TableOutcomes};
+use stemma_graph::Outcome;
+use stemma_graph::entities::{EntityType, NewTable, TableOutcome};
+use stemma_ingest::table::{self, KnownType, Mapping, Proposal, Table, TableError, Wishes};
+
+use crate::client::Client;
+use crate::commands::entities::describe_type;
+use crate::output::count;
+
+/// A table file, and who may read it. With no readers, those of its last import.
+pub struct FoundTable {
+    pub path: PathBuf,
+    pub readers: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct TableReport {
+    #[serde(flatten)]
+    outcome: TableOutcome,
+    /// The type, if this import declared or changed it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    declared: Option<EntityType>,
+    /// What was guessed or left out.
+    notes: Vec<String>,
+}
+
+/// Imports the tables that `stemma import` came across, under the types that are proposed for them.
+pub fn import_found(client: &Client, files: &[FoundTable], dry_run: bool) -> Result<Vec<TableReport>> {
+    if files.is_empty() {
+        return Ok(Vec::new());
+    }
+    Load::read(files, Wishes::default())?.import(client, None, &NewTable::default(), dry_run)
+}
+
+pub(super) fn catalogue(client: &Client) -> Result<BTreeMap<String, KnownType>> {
+    let TypeCatalogue { types, unused } = client.get("/v1/types")?;
+    let known = |(name, definition)| {
+        let replaceable = unused.contains(&name);
+        (name, KnownType { definition, replaceable })
+    };
+    Ok(types.into_iter().map(known).collect())
+}
+
+/// The tables of one import.
+pub(super) struct Load {
+    tables: Vec<Table>,
+    /// Of each table.
+    readers: Vec<Vec<String>>,
+    wishes: Wishes,
+}
+
+impl Load {
+    pub fn read(files: &[FoundTable], wishes: Wishes) -> Result<Self> {
+        let read = all(files.iter().map(|file| table::read(&file.path)))?;
+        let readers =
+            files.iter().zip(&read).flat_map(|(file, tables)| vec![file.readers.clone(); tables.len()]).collect();
+        let mut tables: Vec<(&FoundTable, Table)> = files
+            .iter()
+            .zip(read)
+            .flat_map(|(file, tables)| tables.into_iter().map(move |table| (file, table)))
+            .collect();
+        table::tell_apart(tables.iter_mut().map(|(file, table)| (file.path.as_path(), table)).collect())?;
+        Ok(Self { tables: tables.into_iter().map(|(_, table)| table).collect(), readers, wishes })
+    }
+
+    pub fn named(mut self, name: String) -> Result<Self> {
+        let [only] = &mut self.tables[..] else {
+            bail!("--name is for one table, and there are {}", self.tables.len())
+        };
+        only.rename(&name);
+        Ok(self)
+    }
+
+    pub fn propose(&self, known: &BTreeMap<String, KnownType>) -> Result<Proposal> {
+        Ok(table::propose(&self.tables, known, &self.wishes)?)
+    }
+
+    /// `terms` holds what all of the tables have in common.
+    pub fn import(
+        self,
+        client: &Client,
+        mapping: Option<Mapping>,
+        terms: &NewTable,
+        dry_run: bool,
+    ) -> Result<Vec<TableReport>> {
+        let known = catalogue(client)?;
+        let Proposal { mut mapping, mut notes } = match mapping {
+            Some(mapping) => Proposal { mapping, ..Proposal::default() },
+            None => self.propose(&known)?,
+        };
+        let mut types = mapping.types.clone();
+        types.retain(|name, definition| known.get(name).is_none_or(|known| known.definition != *definition));
+        for (name, known) in known {
+            mapping.types.entry(name).or_insert(known.definition);
+        }
+        let records = all(self.tables.iter().map(|table| mapping.records(table, self.wishes.spelling)))?;
+        let mut batch = TableBatch { types, tables: Vec::new(), dry_run };
+        for ((table, readers), records) in self.tables.into_iter().zip(self.readers).zip(records) {
+            notes.entry(table.name.clone()).or_default().extend(table.notes);
+            batch.tables.push(NewTable {
+                name: table.name,
+                type_name: records.type_name,
+                fields: records.fields,
+                rows: records.rows,
+                readers: Some(readers).filter(|readers| !readers.is_empty()),
+                ..terms.clone()
+            });
+        }
+        let TableOutcomes { tables } = client.post("/v1/tables", &batch)?;
+        let report = |outcome: TableOutcome| TableReport {
+            declared: batch.types.remove(&outcome.type_name),
+            notes: notes.remove(&outcome.name).unwrap_or_default(),
+            outcome,
+        };
+        Ok(tables.into_iter().map(report).collect())
+    }
+}
+
+/// Every result, or the faults of all tables at once, so that they can be mended in one go.
+fn all<T>(results: impl Iterator<Item = Result<T, TableError>>) -> Result<Vec<T>> {
+    let mut faults = Vec::new();
+    let values = results.filter_map(|result| result.map_err(|fault| faults.push(fault.to_string())).ok()).collect();
+    if !faults.is_empty() {
+        bail!("{}\nNo table was imported.", faults.join("\n"));
+    }
+    Ok(values)
+}
+
+impl fmt::Display for TableReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let TableOutcome { name, type_name, outcome, rows, stored, ended, missing_rows, .. } = &self.outcome;
+        write!(f, "{name} → {type_name}: {}, ", count(*rows, "row", "rows"))?;
+        match (outcome, stored + ended) {
+            (Outcome::Revoked, _) => write!(f, "not stored, since this content or its collection is revoked")?,
+            (Outcome::Updated, 0) => write!(f, "same values, on new terms")?,
+            (_, 0) => write!(f, "nothing changed")?,
+            _ if *ended == 0 => write!(f, "{} stored", count(*stored, "value", "values"))?,
+            _ => write!(f, "{} stored, {ended} ended", count(*stored, "value", "values"))?,
+        }
+        if *missing_rows > 0 {
+            write!(f, "; {} missing", count(*missing_rows, "earlier row is", "earlier rows are"))?;
+        }
+        if let Some(definition) = &self.declared {
+            write!(f, "\n    declared {type_name}: {}", describe_type(definition))?;
+        }
+        self.notes.iter().try_for_each(|note| write!(f, "\n    {note}"))
+    }
+}
