@@ -21,6 +21,7 @@ or hearsay, or \"\" if there are none.";
 
 /// No passage holds more claims than this.
 const MOST_FACTS: usize = 32;
+const FACTS_A_SENTENCE: usize = 3;
 /// Words that share this many letters are taken for forms of one word.
 const STEM: usize = 5;
 /// The share of a sentence's content that the model's facts must keep, in percent, if they are to replace it.
@@ -51,13 +52,15 @@ pub(super) fn is_worthwhile(passage: Node) -> bool {
 pub(super) fn prompt(passage: Node) -> Prompt {
     let text = passage.text();
     let speaker = passage.source().and_then(|source| utterance(passage, source, &text).speaker);
+    // A small model would otherwise repeat itself until its tokens run out.
+    let most = (FACTS_A_SENTENCE * sentences(&text).len()).min(MOST_FACTS);
     let string = json!({ "type": "string" });
     let fact = json!({
         "type": "object", "properties": { "quote": string, "text": string, "hedge": string },
         "required": ["quote", "text", "hedge"], "additionalProperties": false,
     });
     let schema = json!({
-        "type": "object", "properties": { "facts": { "type": "array", "items": fact } },
+        "type": "object", "properties": { "facts": { "type": "array", "items": fact, "maxItems": most } },
         "required": ["facts"], "additionalProperties": false,
     });
     Prompt { instructions: INSTRUCTIONS, material: json!({ "speaker": speaker, "passage": text }).to_string(), schema }

@@ -16,6 +16,7 @@ pub(super) fn mood(clause: &[Word]) -> Mood {
     let body = spoken(body(clause));
     let content: usize =
         body.iter().filter(|word| word.is_content()).map(|w| if w.shape == Shape::Han { 1 } else { 2 }).sum();
+    let verbs = body.iter().filter(|word| word.within(Class::Auxiliary) && !word.is(Class::Light)).count();
     let addressed = body.without_leading(&[Class::Feeling]);
     if body.is_empty() {
         Mood::Empty
@@ -31,7 +32,9 @@ pub(super) fn mood(clause: &[Word]) -> Mood {
         Mood::Empty
     } else if body[0].starts(Class::Subordinator) {
         Mood::Dependent
-    } else if content > 2 && [Class::Auxiliary, Class::Past, Class::Future, Class::Event].iter().any(|&c| body.has(c)) {
+    } else if content + verbs > 2
+        && [Class::Auxiliary, Class::Past, Class::Future, Class::Event].iter().any(|&c| body.has(c))
+    {
         Mood::Declares
     } else {
         Mood::Fragment
