@@ -2,6 +2,7 @@
 
 mod lexicon;
 mod sentence;
+mod split;
 mod word;
 
 pub(crate) use lexicon::Class;

@@ -41,7 +41,7 @@ pub fn assess(text: &str) -> Stance {
     // Someone chose to store these words, so a hedge counts even where the rest reads as chatter.
     let hedged = || {
         let words = words(text);
-        hedge(&words).map(|span| &text[span])
+        (0..words.len()).find_map(|at| Some(&text[words[at..][..words[at..].phrase(Class::Hedge)?.len].span()]))
     };
     let qualifier = if said.is_empty() { hedged() } else { said.iter().find_map(|said| said.qualifier) };
     match qualifier {

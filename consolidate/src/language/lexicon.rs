@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::IntoDeserializer;
 use serde::de::value::{Error, StrDeserializer};
 
-use super::word::split;
+use super::split::split;
 
 const LISTS: [&str; 2] = [include_str!("../../words/en.txt"), include_str!("../../words/zh.txt")];
 

@@ -10,6 +10,9 @@ const WRAPPED_WIDTH: Range<usize> = 55..125;
 /// No abbreviation is longer; the bound keeps a text without spaces linear.
 const LONGEST_ABBREVIATION: usize = 12;
 
+/// Twice a passage. Only a written fact can be longer, and the rules take time in the square of a sentence's length.
+const LONGEST_SENTENCE: usize = 2_000;
+
 const CLOSERS: [char; 11] = ['"', '\'', ')', ']', '”', '’', '」', '』', '）', '*', '_'];
 
 /// The bytes of each sentence, in order.
@@ -18,7 +21,7 @@ pub(crate) fn sentences(text: &str) -> Vec<Range<usize>> {
     for block in blocks(text) {
         let mut start = block.start;
         while start < block.end {
-            let rest = &text[start..block.end];
+            let rest = &text[start..text.floor_char_boundary(block.end.min(start + LONGEST_SENTENCE))];
             let len = first_sentence(rest);
             let (lead, kept) = (len - rest[..len].trim_start().len(), rest[..len].trim_end().len());
             if lead < kept {
