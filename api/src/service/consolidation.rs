@@ -60,6 +60,7 @@ impl Service {
     pub fn consolidate(&self, caller: &Caller) -> Result<Progress> {
         caller.require(Scope::Admin)?;
         self.consolidation.job.drain()?;
+        self.recall.settle()?;
         self.consolidation.job.progress()
     }
 
