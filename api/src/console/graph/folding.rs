@@ -7,8 +7,6 @@ use stemma_lineage::{Direction, Lineage, LineageNode, Link};
 
 /// Of one kind on one side: a column that fits a window.
 const MOST_OF_A_KIND: usize = 6;
-/// Laying out takes time in the square of this, and more lines cannot be followed.
-const MOST_EDGES: usize = 160;
 
 pub enum Shape<'a> {
     Node(&'a LineageNode),
@@ -29,7 +27,24 @@ impl<'a> Folded<'a> {
         for walk in walks {
             folded.add(walk, &mut drawn);
         }
+        for edge in Vec::from_iter(folded.edges.keys().copied()) {
+            if folded.has_detour(edge) {
+                folded.edges.remove(&edge);
+            }
+        }
         folded
+    }
+
+    /// Whether other edges lead the same way, as they do from a source through its passage to a fact. Drawing it too
+    /// would only clutter.
+    fn has_detour(&self, (input, derived): (usize, usize)) -> bool {
+        let (mut open, mut seen) = (vec![input], vec![false; self.shapes.len()]);
+        while let Some(at) = open.pop() {
+            let onward = self.edges.range((at, 0)..(at + 1, 0)).map(|(&edge, _)| edge);
+            let others = onward.filter(|&edge| edge != (input, derived)).map(|(_, next)| next);
+            open.extend(others.filter(|&next| !std::mem::replace(&mut seen[next], true)));
+        }
+        seen[derived]
     }
 
     fn push(&mut self, shape: Shape<'a>) -> usize {
@@ -66,15 +81,13 @@ impl<'a> Folded<'a> {
             .collect();
         let kinds: HashMap<&str, &str> = walk.nodes.iter().map(|node| (node.id.as_str(), node.kind.as_str())).collect();
         let place = |id: &str| drawn.get(id).or_else(|| folds.get(kinds.get(id)?)).copied();
-        let (mut joined, budget) = (vec![false; self.shapes.len()], self.edges.len() + MOST_EDGES / 2);
+        let mut joined = vec![false; self.shapes.len()];
         for edge in &walk.edges {
             let Some((input, derived)) = place(&edge.to).zip(place(&edge.from)).filter(|(a, b)| a != b) else {
                 continue;
             };
-            let was_joined = std::mem::replace(&mut joined[if is_up { input } else { derived }], true);
-            if !was_joined || self.edges.len() < budget {
-                self.edges.entry((input, derived)).or_insert(edge.relation);
-            }
+            joined[if is_up { input } else { derived }] = true;
+            self.edges.entry((input, derived)).or_insert(edge.relation);
         }
         // A kind that lies wholly past the end of the page is known only by its count.
         for &fold in folds.values().filter(|&&fold| !joined[fold]) {
@@ -95,7 +108,7 @@ mod tests {
         let edge = |from: String, to: String| LineageEdge { from, to, relation: Link::Cites };
         let passages = (0..40).map(|n| node(format!("p{n}"), "passage", 1));
         let facts = (0..40).rev().map(|n| node(format!("f{n}"), "fact", 2));
-        let edges = (0..40).flat_map(|n| [edge(format!("p{n}"), "s".into()), edge(format!("f{n}"), format!("p{n}"))]);
+        let edges = (0..40).flat_map(|n| [edge(format!("p{n}"), "s".into()), edge(format!("f{n}"), format!("p{n}")), edge(format!("f{n}"), "s".into())]);
         let walk = Lineage {
             direction: Direction::Down,
             nodes: [node("s".into(), "source", 0)].into_iter().chain(passages).chain(facts).collect(),
@@ -113,5 +126,6 @@ mod tests {
         let names: Vec<String> = folded.shapes.iter().map(name).collect();
         assert_eq!(names.join(" "), "s p0 p1 p2 p3 p4 p5 f5 f4 f3 f2 f1 f0 34:fact 34:passage 9:run");
         assert!((1..names.len()).all(|place| folded.edges.keys().any(|&(_, derived)| derived == place)));
+        assert_eq!(folded.edges.len(), names.len() - 1);
     }
 }

@@ -136,6 +136,9 @@ fn table(visit: &Visit, query: &Query, definition: &EntityType, entities: &[Enti
 
 /// `lead_days` as "Lead days".
 pub fn label(name: &str) -> String {
+    if name == "sku" {
+        return "SKU".into();
+    }
     let mut letters = name.chars().map(|letter| if letter == '_' { ' ' } else { letter });
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }

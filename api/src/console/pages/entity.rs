@@ -4,6 +4,7 @@ use chrono::NaiveDate;
 use maud::{Markup, html};
 use serde::Deserialize;
 use stemma_graph::Status;
+use stemma_graph::fact::When;
 use stemma_graph::entities::{Direction, Entity, EntityType, EntryKind, TimelineEntry};
 
 use super::entities::{label, linked, value};
@@ -42,6 +43,9 @@ pub fn show(visit: &Visit, query: Query) -> Result<Page> {
         service.neighbours(call, id, &NeighbourQuery { as_of, limit: Some(MOST_LINKS), ..Default::default() })?;
     let named: Vec<&str> = linked(&definition, &entity).chain([id]).collect();
     let shelf = Shelf::new(visit, call, &[], &named)?;
+    let disputing = entity.fields.values().flat_map(|state| &state.disputed_by).map(String::as_str);
+    let disputing: Vec<&str> = disputing.take(MOST_MENTIONS).collect();
+    let objections = Vec::from_iter(service.memories(call, &disputing, When { as_of, known_at: None })?.into_values());
 
     let dated = html! {
         form.actions action=(Link::to("/entity")) {
@@ -58,6 +62,7 @@ pub fn show(visit: &Visit, query: Query) -> Result<Page> {
                 } @else {
                     (fields(visit, &shelf, &definition, &entity))
                 }
+                @if !objections.is_empty() { (widgets::section("Said otherwise", Shelf::list(visit, &objections)?)) }
                 section #timeline {
                     .split {
                         h2 { "Timeline" @if let Some(field) = &query.field { ": " (label(field)) } }

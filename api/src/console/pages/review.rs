@@ -110,7 +110,7 @@ fn card(visit: &Visit, shelf: &Shelf<'_>, types: &[String], item: &ReviewItem) -
     html! {
         .card.rows.item {
             header.split {
-                p { span { (widgets::badge(tone, label)) " " (text::prose(&item.reason)) } }
+                p { span.chips { (widgets::badge(tone, label)) (text::message(&item.reason)) } }
                 @if visit.may(Scope::Write) {
                     (form(html! {
                         @if offers(ReviewAction::Accept) {

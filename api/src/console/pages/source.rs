@@ -6,6 +6,7 @@ use serde::Deserialize;
 use stemma_graph::{Error, Scope};
 
 use super::inventory;
+use super::sources::is_heading;
 use crate::console::assets::icon;
 use crate::console::link::web_address;
 use crate::console::text;
@@ -50,7 +51,7 @@ fn visible(visit: &Visit, source: &SourceDetail, quotes: &[&str]) -> Page {
            }))
            .with-aside {
                div { article.card.document dir="auto" lang=[text::language(&source.text)] {
-    (text::marked(&source.text, quotes.iter().filter_map(|quote| source.text.find(quote).map(|at| at..at + quote.len())).collect()))
+   (words(source, quotes))
     } }
                aside.card {
                    (widgets::properties(&[
@@ -69,6 +70,20 @@ fn visible(visit: &Visit, source: &SourceDetail, quotes: &[&str]) -> Page {
            }
        };
     Page::new("Source", body)
+}
+
+/// Verbatim, with its headings in bold and the quotes marked.
+fn words(source: &SourceDetail, quotes: &[&str]) -> Markup {
+    let found = quotes.iter().filter_map(|quote| source.text.find(quote).map(|at| at..at + quote.len()));
+    let (quoted, mut start): (Vec<_>, _) = (found.collect(), 0);
+    let line = |line: &str| {
+        let within = |at: usize| at.saturating_sub(start).min(line.len());
+        let stretches = quoted.iter().map(|quote| within(quote.start)..within(quote.end));
+        let marked = text::marked(line, stretches.filter(|stretch| !stretch.is_empty()).collect());
+        start += line.len();
+        if is_heading(source, line) { html! { strong { (marked) } } } else { marked }
+    };
+    html! { @for line in source.text.split_inclusive('\n').map(line) { (line) } }
 }
 
 fn original(url: &str) -> Markup {

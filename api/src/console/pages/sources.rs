@@ -1,7 +1,7 @@
 //! Browsing the sources that the reader sees, by collection.
 
 use maud::{Markup, html};
-use stemma_graph::Scope;
+use stemma_graph::{Scope, SourceKind};
 
 use crate::console::link::Link;
 use crate::console::visit::{Page, Result, Visit};
@@ -40,8 +40,8 @@ fn row(visit: &Visit, source: &SourceDetail) -> Markup {
     html! {
         article {
             a.words href=(visit.about("/source", &source.id)) {
-                @if let Some(title) = &source.title { strong { (text::prose(&text::clipped(title, 120))) } " " }
-                (text::prose(&text::clipped(&source.text, 200)))
+                @if let Some(title) = &source.title { strong.title { (text::prose(&text::clipped(title, 120))) } }
+                (text::prose(&opening(source)))
                 @if source.text.trim().is_empty() { code { (source.id) } }
             }
             .meta {
@@ -52,6 +52,16 @@ fn row(visit: &Visit, source: &SourceDetail) -> Markup {
             }
         }
     }
+}
+
+/// Whether a line of a document is one of its headings.
+pub fn is_heading(source: &SourceDetail, line: &str) -> bool {
+    source.kind == SourceKind::Document && line.starts_with('#') && line.trim_start_matches('#').starts_with(' ')
+}
+
+fn opening(source: &SourceDetail) -> String {
+    let lines: Vec<&str> = source.text.lines().filter(|line| !is_heading(source, line)).collect();
+    text::clipped(&lines.join(" "), 200)
 }
 
 /// A reader list in a few words.

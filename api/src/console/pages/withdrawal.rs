@@ -91,7 +91,7 @@ fn touched(visit: &Visit, selected: Markup, impact: &Impact) -> Markup {
                 ("Selected", selected),
                 ("Runs that were given it", named(visit, "/run", &impact.runs)),
                 ("Manifests that held it", named(visit, "/manifest", &impact.manifests)),
-                ("Already shown to", visit.people(&impact.people, 4 * MOST_NAMED)),
+                ("People in those", html! { @if !impact.people.is_empty() { (visit.people(&impact.people, 4 * MOST_NAMED)) } }),
             ]))
         }
     }
