@@ -38,9 +38,14 @@ fn text<'h>(request: &'h HeaderMap, name: &str) -> Option<&'h str> {
     request.get(name)?.to_str().ok()
 }
 
-/// Whether the browser came over TLS, which a proxy in front has ended.
+/// Whether the browser came over TLS. Where nothing says, it has unless it is on this machine: beyond loopback the
+/// server refuses to start without.
 fn is_secure(request: &HeaderMap) -> bool {
-    ["x-forwarded-proto", "origin"].iter().filter_map(|name| text(request, name)).any(|it| it.starts_with("https"))
+    let is_local = |host: &str| ["localhost", "127.", "[::1]"].iter().any(|start| host.starts_with(start));
+    match text(request, "origin").or_else(|| text(request, "x-forwarded-proto")) {
+        Some(scheme) => scheme.starts_with("https"),
+        None => !text(request, "host").is_some_and(is_local),
+    }
 }
 
 /// Whether another site made the browser send this. Browsers send `Sec-Fetch-Site` only to HTTPS and to localhost.
