@@ -24,6 +24,7 @@ const fn place(label: &'static str, icon: &'static str, scope: Scope, pages: &'s
 /// Pages that show one reader's view.
 const MEMORY: &[Place] = &[
     place("Overview", "home", Scope::Read, &[""]),
+    place("Search", "search", Scope::Read, &["/search", "/memory", "/lineage"]),
     place("Entities", "entity", Scope::Read, &["/entities", "/entity"]),
     place("Sources", "source", Scope::Read, &["/sources", "/source"]),
     place("Review", "review", Scope::Read, &["/review", "/instructions"]),

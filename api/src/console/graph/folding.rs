@@ -108,7 +108,13 @@ mod tests {
         let edge = |from: String, to: String| LineageEdge { from, to, relation: Link::Cites };
         let passages = (0..40).map(|n| node(format!("p{n}"), "passage", 1));
         let facts = (0..40).rev().map(|n| node(format!("f{n}"), "fact", 2));
-        let edges = (0..40).flat_map(|n| [edge(format!("p{n}"), "s".into()), edge(format!("f{n}"), format!("p{n}")), edge(format!("f{n}"), "s".into())]);
+        let edges = (0..40).flat_map(|n| {
+            [
+                edge(format!("p{n}"), "s".into()),
+                edge(format!("f{n}"), format!("p{n}")),
+                edge(format!("f{n}"), "s".into()),
+            ]
+        });
         let walk = Lineage {
             direction: Direction::Down,
             nodes: [node("s".into(), "source", 0)].into_iter().chain(passages).chain(facts).collect(),

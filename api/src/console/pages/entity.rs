@@ -1,11 +1,14 @@
 //! One entity: its fields and their sources, how they changed, its links, and what is said of it.
 
-use chrono::NaiveDate;
+use std::cmp::Reverse;
+
+use super::search::unfolded;
+use chrono::{DateTime, NaiveDate, Utc};
 use maud::{Markup, html};
 use serde::Deserialize;
-use stemma_graph::Status;
-use stemma_graph::fact::When;
 use stemma_graph::entities::{Direction, Entity, EntityType, EntryKind, TimelineEntry};
+use stemma_graph::fact::When;
+use stemma_graph::{MemoryKind, Status};
 
 use super::entities::{label, linked, value};
 use crate::console::link::Link;
@@ -14,7 +17,9 @@ use crate::console::text;
 use crate::console::visit::{Page, Result, Visit};
 use crate::console::widgets::{self, Tone};
 use crate::service::entities::{EntityQuery, NeighbourPage, NeighbourQuery, TimelineQuery};
+use crate::service::recall::Search;
 
+const MOST_MENTIONS: usize = 6;
 const MOST_VALUE_CHARS: usize = 2_000;
 const TIMELINE_ROWS: usize = 20;
 const MOST_LINKS: usize = 30;
@@ -73,6 +78,7 @@ pub fn show(visit: &Visit, query: Query) -> Result<Page> {
                     }
                     (widgets::pager(visit, timeline.next.as_deref()))
                 }
+                (mentions(visit, id, shelf.entity_name(id), as_of)?)
             }
             aside.card {
                 (widgets::properties(&[
@@ -114,6 +120,30 @@ fn fields(visit: &Visit, shelf: &Shelf<'_>, definition: &EntityType, entity: &En
         }
     };
     widgets::table(&["Field", "Value", "Status", "Since", "Source"], rows)
+}
+
+/// Its summaries and patterns, and the facts from talk that name it.
+fn mentions(visit: &Visit, id: &str, name: &str, as_of: Option<DateTime<Utc>>) -> Result<Markup> {
+    let find = |kinds: &[MemoryKind], limit| {
+        let (kinds, entities) = (Some(kinds.into()), Some(vec![id.into()]));
+        let search = Search { query: name.into(), kinds, entities, as_of, limit: Some(limit), ..Search::default() };
+        let found = visit.service.recall(&visit.call, &search)?.memories;
+        let mut said = unfolded(visit, &visit.call, found, When { as_of, known_at: None })?;
+        said.sort_by_key(|memory| Reverse(memory.occurred_at));
+        said.truncate(MOST_MENTIONS);
+        Result::Ok(said)
+    };
+    let digests = find(&[MemoryKind::Summary, MemoryKind::Pattern], MOST_MENTIONS)?;
+    let facts = find(&[MemoryKind::Passage], 4 * MOST_MENTIONS)?;
+    Ok(html! {
+        @if !digests.is_empty() { (widgets::section("Summaries and patterns", Shelf::list(visit, &digests)?)) }
+        @if !facts.is_empty() {
+            section {
+                .split { h2 { "What people say" } a href=(visit.to("/search").with("q", name).with("entity", id)) { "Search it all" } }
+                (Shelf::list(visit, &facts)?)
+            }
+        }
+    })
 }
 
 fn source_link(visit: &Visit, source: &str) -> Markup {

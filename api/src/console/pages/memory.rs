@@ -40,7 +40,7 @@ pub fn show(visit: &Visit, Id { id }: Id) -> Result<Page> {
     let uncited = memory.sources.iter().filter(|&id| memory.citations.iter().all(|cited| cited.source != *id));
     let uncited: Vec<&String> = uncited.collect();
     let body = html! {
-        (widgets::subheading(("Overview", visit.to("")), title, actions))
+        (widgets::subheading(("Search", visit.to("/search")), title, actions))
         .with-aside {
             div {
                 article.card.statement {

@@ -7,11 +7,13 @@ mod instructions;
 mod inventory;
 mod keys;
 mod lineage;
+mod manifest;
 mod memory;
 mod overview;
 mod review;
 mod run;
 mod runs;
+mod search;
 mod source;
 mod sources;
 mod withdrawal;
@@ -36,6 +38,7 @@ struct Id {
 pub fn routes() -> Vec<(&'static str, MethodRouter<Arc<Service>>)> {
     vec![
         ("", view(overview::show)),
+        ("/search", view(search::show)),
         ("/memory", view(memory::show)),
         ("/verdict", action(memory::rule)),
         ("/lineage", view(lineage::show)),
@@ -46,6 +49,7 @@ pub fn routes() -> Vec<(&'static str, MethodRouter<Arc<Service>>)> {
         ("/runs", view(runs::list)),
         ("/run", view(run::show)),
         ("/decide", action(run::decide)),
+        ("/manifest", view(manifest::show)),
         ("/sources", view(sources::list)),
         ("/source", view(source::show)),
         ("/inventory", view(inventory::list)),

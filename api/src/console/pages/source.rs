@@ -45,30 +45,30 @@ fn visible(visit: &Visit, source: &SourceDetail, quotes: &[&str]) -> Page {
     };
     let list = visit.to("/sources").with_each("collection", &source.collection);
     let body = html! {
-           (widgets::subheading((source.collection.as_deref().unwrap_or("Sources"), list), &title, html! {
-               (widgets::button(visit.to("/lineage").with("source", &source.id), "lineage", "What came of it"))
-               (actions(visit, &source.id))
-           }))
-           .with-aside {
-               div { article.card.document dir="auto" lang=[text::language(&source.text)] {
-   (words(source, quotes))
-    } }
-               aside.card {
-                   (widgets::properties(&[
-                       ("Readers", visit.people(&source.readers, MOST_READERS)),
-                       ("Author", html! { @if let Some(author) = &source.author { (visit.person(author)) } }),
-                       ("Date", text::moment(&source.occurred_at)),
-                       ("Kind", html! {
-                           (kind) ", version " (source.version) " "
-                           @if source.authoritative { (widgets::badge(Tone::Good, "authoritative")) }
-                       }),
-                       ("Thread", html! { @if let Some(thread) = &source.thread { code { (thread) } } }),
-                       ("Original", html! { @if let Some(url) = &source.url { (original(url)) } }),
-                       ("Id", html! { code { (source.id) } }),
-                   ]))
-               }
-           }
-       };
+            (widgets::subheading((source.collection.as_deref().unwrap_or("Sources"), list), &title, html! {
+                (widgets::button(visit.to("/lineage").with("source", &source.id), "lineage", "What came of it"))
+                (actions(visit, &source.id))
+            }))
+            .with-aside {
+                div { article.card.document dir="auto" lang=[text::language(&source.text)] {
+    (words(source, quotes))
+     } }
+                aside.card {
+                    (widgets::properties(&[
+                        ("Readers", visit.people(&source.readers, MOST_READERS)),
+                        ("Author", html! { @if let Some(author) = &source.author { (visit.person(author)) } }),
+                        ("Date", text::moment(&source.occurred_at)),
+                        ("Kind", html! {
+                            (kind) ", version " (source.version) " "
+                            @if source.authoritative { (widgets::badge(Tone::Good, "authoritative")) }
+                        }),
+                        ("Thread", html! { @if let Some(thread) = &source.thread { code { (thread) } } }),
+                        ("Original", html! { @if let Some(url) = &source.url { (original(url)) } }),
+                        ("Id", html! { code { (source.id) } }),
+                    ]))
+                }
+            }
+        };
     Page::new("Source", body)
 }
 
@@ -81,7 +81,11 @@ fn words(source: &SourceDetail, quotes: &[&str]) -> Markup {
         let stretches = quoted.iter().map(|quote| within(quote.start)..within(quote.end));
         let marked = text::marked(line, stretches.filter(|stretch| !stretch.is_empty()).collect());
         start += line.len();
-        if is_heading(source, line) { html! { strong { (marked) } } } else { marked }
+        if is_heading(source, line) {
+            html! { strong { (marked) } }
+        } else {
+            marked
+        }
     };
     html! { @for line in source.text.split_inclusive('\n').map(line) { (line) } }
 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use stemma_graph::fact::When;
-use stemma_graph::{Memory, Node, NodeId, NodeKind, Result};
+use stemma_graph::{Memory, Node, NodeId, NodeKind, PrincipalId, Result};
 
 use crate::service::{Call, Service};
 
@@ -19,8 +19,13 @@ pub struct Overview {
     pub facts: usize,
     /// Of the facts that were learned last from talk, the current ones that were said last.
     pub latest: Vec<Memory>,
-    /// Of those same facts, the one that most was made of.
+    /// Of those same facts, one to explain the product by: restricted if any is, and much made of.
     pub example: Option<Memory>,
+}
+
+fn is_restricted(fact: Node<'_>) -> bool {
+    let is_extracted = fact.fact().is_some_and(|fact| fact.is_extracted());
+    is_extracted && fact.quoted().and_then(Node::readers).is_some_and(|list| !list.contains(&PrincipalId::EVERYONE))
 }
 
 impl Service {
@@ -44,7 +49,8 @@ impl Service {
             let is_current = |node: &&Node<'_>| node.standing(now).is_some_and(|standing| !standing.archived);
             let latest = spoken.iter().filter(is_current).take(LATEST_FACTS);
             overview.latest = latest.filter_map(|node| node.memory(now)).collect();
-            spoken.sort_by_cached_key(|node| Reverse(node.dependents().take(CANDIDATES).count()));
+            spoken
+                .sort_by_cached_key(|node| Reverse((is_restricted(*node), node.dependents().take(CANDIDATES).count())));
             overview.example = spoken.iter().find(is_current).and_then(|node| node.memory(now));
             Ok(overview)
         })

@@ -1,5 +1,7 @@
 //! One memory, with the verdicts and the other facts that settle where it stands.
 
+use std::collections::BTreeMap;
+
 use chrono::{DateTime, Utc};
 use stemma_graph::fact::When;
 use stemma_graph::{Error, Memory, Node, Result};
@@ -47,6 +49,20 @@ impl Portrait {
 }
 
 impl Service {
+    /// Those of `ids` that the reader sees, by id.
+    pub fn memories(&self, call: &Call, ids: &[&str], when: When) -> Result<BTreeMap<String, Memory>> {
+        self.read(call, "memory", |view| {
+            Ok(ids.iter().filter_map(|&id| Some((id.into(), view.find(id)?.memory(when)?))).collect())
+        })
+    }
+
+    /// Those of `ids` that are absent or hidden for the reader. It shows none of the others.
+    pub fn unseen(&self, call: &Call, ids: &[&str]) -> Result<Vec<String>> {
+        self.read(call, "memory", |view| {
+            Ok(ids.iter().filter(|id| view.find(id).is_none()).map(|&id| id.into()).collect())
+        })
+    }
+
     pub fn portrait(&self, call: &Call, id: &str) -> Result<Portrait> {
         self.read(call, "memory", |view| {
             view.find(id).and_then(Portrait::of).ok_or_else(|| Error::not_found("memory", id))
