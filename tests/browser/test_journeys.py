@@ -140,7 +140,7 @@ def test_erasing_takes_typed_words(page: Page) -> None:
 
 def test_a_new_person_signs_in_with_a_new_key(page: Page) -> None:
     go(page, "Directory")
-    page.get_by_role("link", name="Add").click()
+    page.get_by_role("link", name="Add", exact=True).click()
     page.get_by_label("Id", exact=True).fill("user:kai")
     page.get_by_label("Name", exact=True).fill("Kai")
     press(page, "Save")

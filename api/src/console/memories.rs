@@ -1,7 +1,7 @@
 //! How a memory is shown wherever it is listed.
 
 use maud::{Markup, html};
-use stemma_graph::{Citation, Memory, MemoryKind, Status};
+use stemma_graph::{Citation, Memory, MemoryKind, SourceKind, Status};
 
 use super::assets::icon;
 use super::link::Link;
@@ -9,7 +9,7 @@ use super::text;
 use super::visit::{Result, Visit};
 use super::widgets::{self, Tone};
 use crate::Call;
-use crate::service::console::Backdrop;
+use crate::service::console::{Backdrop, Excerpt};
 
 /// A few lines. The memory's own page has the rest.
 const MOST_CHARS: usize = 420;
@@ -93,10 +93,7 @@ impl<'a> Shelf<'a> {
                     a.words href=(link) { strong { (text::prose(title)) } }
                     (lines)
                 } @else {
-                    a.words href=(link) { (text::prose(&text::clipped(&memory.text, MOST_CHARS))) }
-                    @if let Some(cited) = memory.citations.first().filter(|cited| self.adds_to(memory, cited)) {
-                        (self.quotation(cited))
-                    }
+                    (self.statement(memory, link))
                 }
                 .meta {
                     span { (standing(memory)) }
@@ -111,10 +108,21 @@ impl<'a> Shelf<'a> {
         }
     }
 
-    /// Whether the quote in its place says more than the memory's own words do.
-    fn adds_to(&self, memory: &Memory, cited: &Citation) -> bool {
-        let has_context = self.backdrop.excerpt(cited).is_some_and(|it| !it.before.is_empty() || !it.after.is_empty());
-        memory.kind == MemoryKind::Fact && (has_context || cited.quote != memory.text)
+    /// A fact's words, and its quote among the words around that. Nothing is said twice.
+    fn statement(&self, memory: &Memory, link: Link) -> Markup {
+        let words = text::prose(&text::clipped(&memory.text, MOST_CHARS));
+        let cited = memory.citations.first().filter(|_| memory.kind == MemoryKind::Fact);
+        // An event's text, such as "Nightly export", names a record and is not its words.
+        let placed = cited.and_then(|cited| Some((cited, self.backdrop.excerpt(cited)?)));
+        match placed.filter(|(_, excerpt)| excerpt.kind != SourceKind::Event) {
+            Some((cited, _)) if cited.quote != memory.text => {
+                html! { a.words href=(link) { (words) } (self.quotation(cited)) }
+            }
+            Some((_, Excerpt { before, after, .. })) if !before.is_empty() || !after.is_empty() => html! {
+                p.words.quiet dir="auto" lang=[text::language(&memory.text)] { (before) a.words href=(link) { mark { (words) } } (after) }
+            },
+            _ => html! { a.words href=(link) { (words) } },
+        }
     }
 
     /// The cited words, marked among those around them.

@@ -59,7 +59,7 @@ pub fn show(visit: &Visit, Query { memory, source, manifest, direction, kind, cu
 }
 
 fn tab_label(side: Direction, kind: &str) -> String {
-    format!("{} {}", if side == Direction::Up { "From" } else { "Into" }, graph::plural(kind))
+    format!("{} {}", if side == Direction::Up { "Upstream" } else { "Downstream" }, graph::plural(kind))
 }
 
 fn list(visit: &Visit, walk: &Lineage) -> Markup {

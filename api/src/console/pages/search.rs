@@ -4,7 +4,7 @@ use chrono::NaiveDate;
 use maud::{Markup, html};
 use serde::Deserialize;
 use stemma_graph::fact::When;
-use stemma_graph::{Memory, MemoryKind, Scope};
+use stemma_graph::{Memory, MemoryKind, PrincipalKind, Scope};
 
 use crate::console::assets::icon;
 use crate::console::link::Link;
@@ -50,8 +50,12 @@ pub fn search_box(words: &str, is_first: bool) -> Markup {
 }
 
 pub fn show(visit: &Visit, query: Query) -> Result<Page> {
+    let someone_else = || {
+        let users = reader::suggestions(visit, PrincipalKind::User).into_iter().map(|user| user.id);
+        users.filter(|_| visit.may(Scope::Delegate)).find(|user| user != visit.asker())
+    };
     let other = Who {
-        asker: query.other_asker.clone().or_else(|| visit.call.who.asker.clone()),
+        asker: query.other_asker.clone().or_else(|| query.compare.then(someone_else)?).or(visit.call.who.asker.clone()),
         agent: query.other_agent.clone(),
         room: query.other_room.clone(),
         run: None,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use stemma_graph::entities::{Direction, EntityId};
-use stemma_graph::{Citation, Memory, Node, Result, View};
+use stemma_graph::{Citation, Memory, Node, Result, SourceKind, View};
 
 use crate::service::{Call, Service};
 
@@ -16,6 +16,7 @@ pub struct Excerpt {
     pub before: String,
     pub after: String,
     pub collection: Option<String>,
+    pub kind: SourceKind,
 }
 
 #[derive(Debug, Default)]
@@ -30,7 +31,7 @@ impl Backdrop {
         self.excerpts.get(&(citation.source.clone(), citation.quote.clone()))
     }
 
-    /// The name that the reader knows it by, or else its id.
+    /// The name that the reader knows it by, or else its key.
     pub fn entity_name<'a>(&'a self, id: &'a str) -> &'a str {
         self.entity_names.get(id).map_or(id, String::as_str)
     }
@@ -40,7 +41,7 @@ fn excerpt(view: &View, Citation { source, quote, .. }: &Citation) -> Option<Exc
     let source = view.source(source)?;
     let within = |passage: Node<'_>| context(&passage.text(), quote).inspect(|_| _ = passage.show());
     let (before, after) = source.passages().find_map(within).unwrap_or_default();
-    Some(Excerpt { before, after, collection: source.collection().map(Into::into) })
+    Some(Excerpt { before, after, collection: source.collection().map(Into::into), kind: source.source()?.kind })
 }
 
 /// The words on each side of `quote`, with an ellipsis where they are cut.
@@ -66,7 +67,7 @@ impl Service {
                 backdrop.entity_names.entry(id.into()).or_insert_with(|| {
                     let entity = EntityId::from(id);
                     let name = view.now().neighbour(&entity, (Direction::Out, "", entity.clone())).name;
-                    name.unwrap_or_else(|| id.into())
+                    name.unwrap_or_else(|| entity.key().into())
                 });
             }
             Ok(backdrop)

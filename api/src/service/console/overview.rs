@@ -9,7 +9,7 @@ use crate::service::{Call, Service};
 
 const LATEST_FACTS: usize = 5;
 /// How many of the facts that were learned last are considered.
-const CANDIDATES: usize = 500;
+const CANDIDATES: usize = 200;
 
 #[derive(Debug, Default)]
 pub struct Overview {
@@ -19,13 +19,16 @@ pub struct Overview {
     pub facts: usize,
     /// Of the facts that were learned last from talk, the current ones that were said last.
     pub latest: Vec<Memory>,
-    /// Of those same facts, one to explain the product by: restricted if any is, and much made of.
+    /// Of those same facts, one to explain the product by.
     pub example: Option<Memory>,
 }
 
-fn is_restricted(fact: Node<'_>) -> bool {
-    let is_extracted = fact.fact().is_some_and(|fact| fact.is_extracted());
-    is_extracted && fact.quoted().and_then(Node::readers).is_some_and(|list| !list.contains(&PrincipalId::EVERYONE))
+/// How much of the product a fact would show: its own quote, readers who are left out, an entity, and descendants.
+fn interest(fact: Node<'_>) -> impl Ord {
+    let is_quoted = fact.fact().is_some_and(|fact| fact.is_extracted());
+    let is_restricted =
+        fact.quoted().and_then(Node::readers).is_some_and(|list| !list.contains(&PrincipalId::EVERYONE));
+    (is_quoted, is_restricted, !fact.entity_ids().is_empty(), fact.dependents().take(CANDIDATES).count())
 }
 
 impl Service {
@@ -49,8 +52,7 @@ impl Service {
             let is_current = |node: &&Node<'_>| node.standing(now).is_some_and(|standing| !standing.archived);
             let latest = spoken.iter().filter(is_current).take(LATEST_FACTS);
             overview.latest = latest.filter_map(|node| node.memory(now)).collect();
-            spoken
-                .sort_by_cached_key(|node| Reverse((is_restricted(*node), node.dependents().take(CANDIDATES).count())));
+            spoken.sort_by_cached_key(|&fact| Reverse(interest(fact)));
             overview.example = spoken.iter().find(is_current).and_then(|node| node.memory(now));
             Ok(overview)
         })
