@@ -33,7 +33,9 @@ pub fn status(status: Status) -> Markup {
 pub fn standing(memory: &Memory) -> Markup {
     html! {
         (memory.status.map_or_else(|| widgets::badge(Tone::Plain, &text::word(&memory.kind)), status))
-        @if memory.archived && memory.status != Some(Status::Refuted) { " " (widgets::badge(Tone::Plain, "superseded")) }
+        @if memory.archived && memory.status != Some(Status::Refuted) {
+            " " (widgets::badge(Tone::Plain, "superseded"))
+        }
     }
 }
 
@@ -80,7 +82,11 @@ impl<'a> Shelf<'a> {
     }
 
     pub fn entity(&self, id: &str) -> Markup {
-        html! { a.entity href=(self.about("/entity", id)) title=(id) { (icon("entity")) (text::prose(self.entity_name(id))) } }
+        html! {
+            a.entity href=(self.about("/entity", id)) title=(id) {
+                (icon("entity")) (text::prose(self.entity_name(id)))
+            }
+        }
     }
 
     /// `extra` goes last, such as buttons that act on it.
@@ -119,7 +125,9 @@ impl<'a> Shelf<'a> {
                 html! { a.words href=(link) { (words) } (self.quotation(cited)) }
             }
             Some((_, Excerpt { before, after, .. })) if !before.is_empty() || !after.is_empty() => html! {
-                p.words.quiet dir="auto" lang=[text::language(&memory.text)] { (before) a.words href=(link) { mark { (words) } } (after) }
+                p.words.quiet dir="auto" lang=[text::language(&memory.text)] {
+                    (before) a.words href=(link) { mark { (words) } } (after)
+                }
             },
             _ => html! { a.words href=(link) { (words) } },
         }
@@ -153,7 +161,9 @@ impl<'a> Shelf<'a> {
     fn origin(&self, memory: &Memory) -> Markup {
         match (memory.citations.first(), memory.sources.first()) {
             _ if memory.source_count > 1 => {
-                html! { a href=(self.about("/memory", &memory.id)) { (icon("source")) (memory.source_count) " sources" } }
+                html! {
+                    a href=(self.about("/memory", &memory.id)) { (icon("source")) (memory.source_count) " sources" }
+                }
             }
             (Some(cited), _) => self.source(memory, cited),
             (None, Some(id)) => {

@@ -15,6 +15,8 @@ use super::{memories, text};
 
 /// More than a node has room for. The rest is in its tooltip.
 const LABEL_CHARS: usize = 100;
+/// The buttons: the key that does the same, the icon, and the name.
+const MOVES: [(&str, &str, &str); 3] = [("-", "minus", "Zoom out"), ("+", "plus", "Zoom in"), ("0", "fit", "Fit")];
 
 /// The page that a node leads to.
 pub fn destination(visit: &Visit, node: &LineageNode) -> Link {
@@ -68,7 +70,7 @@ pub fn draw(visit: &Visit, walks: &[&Lineage]) -> Markup {
             }
             figcaption.meta {
                 span.stroke { "cites" } span.stroke.saw { "saw" }
-                @for (key, symbol, name) in [("-", "minus", "Zoom out"), ("+", "plus", "Zoom in"), ("0", "fit", "Fit")] {
+                @for (key, symbol, name) in MOVES {
                     button.tool type="button" data-move=(key) title=(name) aria-label=(name) { (icon(symbol)) }
                 }
             }

@@ -93,12 +93,14 @@ pub fn show(visit: &Visit, Which { id, kind }: Which) -> Result<Page> {
     let principal = existing.unwrap_or_else(|| NewPrincipal::new(format!("{}:", text::word(&kind))));
     let title = if is_new { format!("New {}", text::word(&kind)) } else { visit.name(&principal.id).into() };
     let lines = |label, name: &str, hint, list: &Option<Vec<String>>| {
-        let control = html! { textarea name=(name) rows=(all(list).len().clamp(2, 12)) spellcheck="false" { (all(list).join("\n")) } };
+        let control = html! {
+            textarea name=(name) rows=(all(list).len().clamp(2, 12)) spellcheck="false" { (all(list).join("\n")) }
+        };
         widgets::field(label, hint, control)
     };
     let actions = html! {
         @if !is_new && kind != PrincipalKind::Group {
-            (widgets::button(visit.to("/withdraw").with("author", &principal.id), "revoke", "Revoke what they wrote…"))
+            (widgets::button(visit.to("/withdraw").with("author", &principal.id), "revoke", "Revoke their sources…"))
         }
     };
     let fields = html! {
@@ -109,10 +111,10 @@ pub fn show(visit: &Visit, Which { id, kind }: Which) -> Result<Page> {
             (lines("Members", "members", "People, agents and groups, one a line.", &principal.members))
         }
         @if kind == PrincipalKind::Agent {
-            (lines("Acts for", "acts_for", "Those whose reading rights it borrows when they ask, one a line.", &principal.acts_for))
+            (lines("Acts for", "acts_for", "Whose rights it borrows when they ask, one a line.", &principal.acts_for))
         }
         (lines("Aliases", "aliases", "Mail addresses, Slack ids and OIDC subjects, one a line.", &principal.aliases))
-        (lines("Roles", "roles", "verifier, releaser, or a role that a review gate asks for, one a line.", &principal.roles))
+        (lines("Roles", "roles", "Such as verifier, steward or releaser, one a line.", &principal.roles))
         (widgets::checkbox("active", "true", principal.active != Some(false), html! { "Active" }))
         @if kind != PrincipalKind::Group {
             (widgets::checkbox("external", "true", principal.external == Some(true), html! {

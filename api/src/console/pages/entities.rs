@@ -107,9 +107,13 @@ fn table(visit: &Visit, query: &Query, definition: &EntityType, entities: &[Enti
                 thead { tr {
                     @for name in &columns {
                         @let order = query.sort.as_deref().and_then(|sort| sort.strip_suffix(name));
-                        @let sorted = match order { Some("") => Some("ascending"), Some("-") => Some("descending"), _ => None };
+                        @let sorted = match order {
+                            Some("") => Some("ascending"), Some("-") => Some("descending"), _ => None
+                        };
                         @let next = if order == Some("") { format!("-{name}") } else { (*name).into() };
-                        th scope="col" aria-sort=[sorted] { a.words href=(unsorted.clone().with("sort", next)) { (label(name)) } }
+                        th scope="col" aria-sort=[sorted] {
+                            a.words href=(unsorted.clone().with("sort", next)) { (label(name)) }
+                        }
                     }
                 } }
                 tbody {
@@ -118,7 +122,7 @@ fn table(visit: &Visit, query: &Query, definition: &EntityType, entities: &[Enti
                             @let state = entity.fields.get(*name);
                             @if place == 0 {
                                 a href=(visit.about("/entity", entity.id.as_str()).with_each("as_of", query.as_of)) {
-                                    (text::prose(&state.map_or_else(|| entity.id.key().into(), |state| plain(&state.value))))
+                                    (text::prose(&state.map_or(entity.id.key().into(), |state| plain(&state.value))))
                                 }
                             } @else if let Some(state) = state {
                                 (value(visit, &shelf, definition.fields.get(*name), &state.value, MOST_CELL_CHARS))

@@ -57,9 +57,9 @@ pub fn show(visit: &Visit, query: Query) -> Result<Page> {
             (widgets::carried(&visit.here, &["as_of", "cursor"])) (widgets::as_of(query.as_of)) button { "Show" }
         }
     };
-    let type_label = label(&entity.type_name);
+    let list = visit.to("/entities").with("type", &entity.type_name);
     let body = html! {
-        (widgets::subheading((&type_label, visit.to("/entities").with("type", &entity.type_name)), shelf.entity_name(id), dated))
+        (widgets::subheading((&label(&entity.type_name), list), shelf.entity_name(id), dated))
         .with-aside {
             div {
                 @if entity.fields.is_empty() {
@@ -71,7 +71,9 @@ pub fn show(visit: &Visit, query: Query) -> Result<Page> {
                 section #timeline {
                     .split {
                         h2 { "Timeline" @if let Some(field) = &query.field { ": " (label(field)) } }
-                        @if query.field.is_some() { a href=(visit.here.clone().without(&["field", "cursor"])) { "All fields" } }
+                        @if query.field.is_some() {
+                            a href=(visit.here.clone().without(&["field", "cursor"])) { "All fields" }
+                        }
                     }
                     ol.card.timeline {
                         @for entry in &timeline.entries { (timeline_entry(visit, &shelf, &definition, entry)) }
@@ -86,7 +88,9 @@ pub fn show(visit: &Visit, query: Query) -> Result<Page> {
                     ("Merged into it", html! { @for merged in &entity.merged { div { code { (merged) } } } }),
                     ("Links to", neighbours(visit, &links, Direction::Out)),
                     ("Linked from", neighbours(visit, &links, Direction::In)),
-                    ("", html! { @if links.next.is_some() { small { (MOST_LINKS) " of " (text::number(links.total)) " links" } } }),
+                    ("", html! {
+                        @if links.next.is_some() { small { (MOST_LINKS) " of " (text::number(links.total)) " links" } }
+                    }),
                 ]))
             }
         }
@@ -100,7 +104,8 @@ fn fields(visit: &Visit, shelf: &Shelf<'_>, definition: &EntityType, entity: &En
         @for (name, state) in held {
             tr {
                 th scope="row" {
-                    a.words href={ (visit.here.clone().without(&["field", "cursor"]).with("field", name)) "#timeline" } { (label(name)) }
+                    @let link = visit.here.clone().without(&["field", "cursor"]).with("field", name);
+                    a.words href={ (link) "#timeline" } { (label(name)) }
                 }
                 td { (value(visit, shelf, definition.fields.get(name), &state.value, MOST_VALUE_CHARS)) }
                 td {
@@ -139,7 +144,11 @@ fn mentions(visit: &Visit, id: &str, name: &str, as_of: Option<DateTime<Utc>>) -
         @if !digests.is_empty() { (widgets::section("Summaries and patterns", Shelf::list(visit, &digests)?)) }
         @if !facts.is_empty() {
             section {
-                .split { h2 { "What people say" } a href=(visit.to("/search").with("q", name).with("entity", id)) { "Search it all" } }
+                .split {
+                    h2 { "What people say" } a href=(visit.to("/search").with("q", name).with("entity", id)) {
+                        "Search it all"
+                    }
+                }
                 (Shelf::list(visit, &facts)?)
             }
         }

@@ -51,6 +51,7 @@ fn is_steward(visit: &Visit, version: &InstructionVersion) -> bool {
 
 fn card(visit: &Visit, version: &InstructionVersion, words: Markup) -> Markup {
     let is_proposed = version.status == VersionStatus::Proposed;
+    let tone = if is_proposed { Tone::Warning } else { Tone::Good };
     let buttons = html! {
         input type="hidden" name="to" value=(version.agent);
         input type="hidden" name="name" value=(version.instruction.name);
@@ -62,9 +63,13 @@ fn card(visit: &Visit, version: &InstructionVersion, words: Markup) -> Markup {
         .card.rows.item {
             header.split {
                 div {
-                    h3 { (text::word(&version.instruction.kind)) " " code { (version.instruction.name) } " for " (visit.person(version.agent.as_str())) }
+                    h3 {
+                        (text::word(&version.instruction.kind)) " " code {
+                            (version.instruction.name)
+                        } " for " (visit.person(version.agent.as_str()))
+                    }
                     .meta {
-                        (widgets::badge(if is_proposed { Tone::Warning } else { Tone::Good }, &text::word(&version.status)))
+                        (widgets::badge(tone, &text::word(&version.status)))
                         span { "proposed by " (visit.person(version.proposed_by.as_str())) }
                         (text::day(&version.proposed_at))
                     }

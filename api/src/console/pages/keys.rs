@@ -28,7 +28,9 @@ pub fn list(visit: &Visit, _: NoQuery) -> Result<Page> {
     let keys = visit.service.keys(visit.caller())?.keys;
     let form = html! {
         .columns {
-            (widgets::field("For", "", html! { input name="principal" list="users" placeholder="user:… or agent:…" required autocomplete="off"; }))
+            (widgets::field("For", "", html! {
+                input name="principal" list="users" placeholder="user:… or agent:…" required autocomplete="off";
+            }))
             (widgets::field("Name", "", html! { input name="name" placeholder="What it is for"; }))
             (widgets::field("Expires", "", html! {
                 select name="days" {
@@ -38,13 +40,15 @@ pub fn list(visit: &Visit, _: NoQuery) -> Result<Page> {
         }
         fieldset.columns aria-label="Scopes" {
             @for scope in Scope::ALL {
-                (widgets::checkbox("scope", scope.name(), scope == Scope::Read, html! { (scope.name()) small { (purpose(scope)) } }))
+                (widgets::checkbox("scope", scope.name(), scope == Scope::Read, html! {
+                    (scope.name()) small { (purpose(scope)) }
+                }))
             }
         }
         .actions { button.primary { "Issue key" } }
     };
     let body = html! {
-        (widgets::heading("Keys", "Only a key's hash is stored. Revoking a key also ends its console sessions.", html! {}))
+        (widgets::heading("Keys", "Revoking a key also ends its console sessions.", html! {}))
         @if !keys.is_empty() {
             (widgets::table(&["Holder", "Name", "Scopes", "Issued", "Expires", ""], html! {
                 @for key in keys.iter().rev() { (row(visit, key)) }

@@ -67,7 +67,9 @@ fn list(visit: &Visit, walk: &Lineage) -> Markup {
         .card.rows {
             @for node in walk.nodes.iter().filter(|node| node.depth > 0) {
                 article {
-                    a.words href=(graph::destination(visit, node)) { (text::prose(&text::clipped(&graph::label(visit, node), 300))) }
+                    a.words href=(graph::destination(visit, node)) {
+                        (text::prose(&text::clipped(&graph::label(visit, node), 300)))
+                    }
                     .meta {
                         @if let Some(status) = node.status { (memories::status(status)) }
                         @if let Some(by) = &node.by { (visit.person(by)) }

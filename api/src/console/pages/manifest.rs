@@ -21,7 +21,9 @@ pub fn show(visit: &Visit, Id { id }: Id) -> Result<Page> {
     let body = html! {
         (widgets::subheading(("Runs", visit.to("/runs")), "Manifest", lineage))
         @if manifest.stale {
-            p.notice.warning { (icon("alert")) "Something that it held has since been withdrawn, and is left out here." }
+            p.notice.warning {
+                (icon("alert")) "Something that it held has since been withdrawn, and is left out here."
+            }
         }
         .with-aside {
             div {

@@ -54,13 +54,17 @@ pub fn show(visit: &Visit, Id { id }: Id) -> Result<Page> {
                 }
                 @for (heading, others) in [("Superseded by", successor.as_slice()), ("In dispute with", rivals)] {
                     @if !others.is_empty() {
-                        (widgets::section(heading, html! { .card.rows { @for other in others { (shelf.row(other, html! {})) } } }))
+                        (widgets::section(heading, html! {
+                            .card.rows { @for other in others { (shelf.row(other, html! {})) } }
+                        }))
                     }
                 }
                 @if !memory.citations.is_empty() {
                     (widgets::section("The words that it rests on", html! {
                         .card.rows {
-                            @for cited in &memory.citations { article { (shelf.quotation(cited)) .meta { (shelf.source(memory, cited)) } } }
+                            @for cited in &memory.citations {
+                                article { (shelf.quotation(cited)) .meta { (shelf.source(memory, cited)) } }
+                            }
                         }
                     }))
                 }
@@ -91,7 +95,11 @@ fn particulars(visit: &Visit, shelf: &Shelf<'_>, Portrait { memory, known_at, ve
                 ("Verdicts", html! {
                     @for verdict in verdicts {
                         .meta {
-                            @if verdict.confirms { (widgets::badge(Tone::Good, "confirmed")) } @else { (widgets::badge(Tone::Bad, "refuted")) }
+                            @if verdict.confirms {
+                                (widgets::badge(Tone::Good, "confirmed"))
+                            } @else {
+                                (widgets::badge(Tone::Bad, "refuted"))
+                            }
                             (visit.person(&verdict.by)) (text::day(&verdict.at))
                         }
                     }

@@ -27,7 +27,9 @@ pub fn show(visit: &Visit, _: NoQuery) -> Result<Page> {
     );
     let body = html! {
         (widgets::heading(&format!("The memory as seen by {}", visit.reader_name(&visit.call.who)), &lead, html! {}))
-        form action=(Link::to("/search")) role="search" { (widgets::carried(&visit.to(""), &[])) (search_box("", false)) }
+        form action=(Link::to("/search")) role="search" {
+            (widgets::carried(&visit.to(""), &[])) (search_box("", false))
+        }
         @if let Some(example) = &overview.example { (tour(visit, example)?) }
         @if overview.sources == 0 {
             (widgets::empty("import", "Nothing for this reader yet", html! {

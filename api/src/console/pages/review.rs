@@ -48,7 +48,9 @@ pub fn lacks_role(visit: &Visit, role: &str, doing: &str) -> Markup {
         @if !visit.acts_as(role) {
             p.notice {
                 (icon("lock"))
-                span { (doing) " takes a person with the role " code { (role) } ", a key that can write, and no agent." }
+                span {
+                    (doing) " takes a person with the role " code { (role) } ", a key that can write, and no agent."
+                }
             }
         }
     }
@@ -77,7 +79,9 @@ pub fn list(visit: &Visit, Query { kind }: Query) -> Result<Page> {
         }
         @for item in &queue.items { (card(visit, &shelf, &types, item)) }
         @if queue.total > queue.items.len() {
-            p.quiet { "The first " (queue.items.len()) " of " (text::number(queue.total)) ". Settling one brings up the next." }
+            p.quiet {
+                "The first " (queue.items.len()) " of " (text::number(queue.total)) ". Settling one brings up the next."
+            }
         }
     };
     Ok(Page::new("Review", body))

@@ -105,7 +105,13 @@ fn card(visit: &Visit, card: &Card) -> Markup {
     let lines = |lines: &[String]| {
         html! {
             @for line in lines {
-                .listed { @if line.contains(':') && visit.names.of(line).is_some() { (visit.person(line)) } @else { (text::prose(line)) } }
+                .listed {
+                    @if line.contains(':') && visit.names.of(line).is_some() {
+                        (visit.person(line))
+                    } @else {
+                        (text::prose(line))
+                    }
+                }
             }
         }
     };
@@ -162,7 +168,9 @@ fn contracts(visit: &Visit, call: &Call, id: &str, cursor: Option<String>) -> Re
                 header.meta {
                     h3 { "Version " (version.contract.version) }
                     (visit.person(version.made_by.as_str()))
-                    @if let Some(owner) = &version.approved_by { span { "approved by " (visit.person(owner.as_str())) } }
+                    @if let Some(owner) = &version.approved_by {
+                        span { "approved by " (visit.person(owner.as_str())) }
+                    }
                     (text::moment(&version.at))
                 }
                 (difference(before, after))
@@ -179,14 +187,22 @@ fn manifests(visit: &Visit, call: &Call, id: &str, cursor: Option<String>) -> Re
             tr {
                 td { a.id href=(visit.about("/manifest", &manifest.id)) { (manifest.id) } }
                 td { (text::moment(&manifest.at)) }
-                td { @if manifest.stale { (widgets::badge(Tone::Warning, "stale")) } @else { (widgets::badge(Tone::Good, "valid")) } }
+                td {
+                    @if manifest.stale {
+                        (widgets::badge(Tone::Warning, "stale"))
+                    } @else {
+                        (widgets::badge(Tone::Good, "valid"))
+                    }
+                }
                 td { @if manifest.in_context { "yes" } @else { "no" } }
             }
         }
     };
     Ok(html! {
         @if page.manifests.is_empty() {
-            (widgets::empty("source", "No manifests", html! { p { "A manifest is what the agent is given before a model call." } }))
+            (widgets::empty("source", "No manifests", html! {
+                p { "A manifest is what the agent is given before a model call." }
+            }))
         } @else {
             (widgets::table(&["Manifest", "Served", "State", "Still in context"], rows))
         }

@@ -52,7 +52,9 @@ pub fn list(visit: &Visit, query: Query) -> Result<Page> {
             .card.rows {
                 @for run in &page.runs {
                     article {
-                        a.words href=(visit.about("/run", run.id.as_str())) { strong { (text::prose(&text::clipped(&run.goal, 200))) } }
+                        a.words href=(visit.about("/run", run.id.as_str())) {
+                            strong { (text::prose(&text::clipped(&run.goal, 200))) }
+                        }
                         .meta {
                             (status(run.status))
                             (visit.person(run.audience.owner.as_str()))

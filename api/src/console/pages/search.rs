@@ -92,9 +92,10 @@ fn form(visit: &Visit, query: &Query, other: &Who) -> Markup {
         ("summary", "Summaries"),
         ("pattern", "Patterns"),
     ];
+    let kept = visit.to("").with_each("entity", &query.entity).with_each("compare", query.compare.then_some(true));
     html! {
         form.flow action=(Link::to("/search")) role="search" {
-            (widgets::carried(&visit.to("").with_each("entity", &query.entity).with_each("compare", query.compare.then_some(true)), &[]))
+            (widgets::carried(&kept, &[]))
             (search_box(&query.q, query.q.is_empty()))
             .actions.filters {
                 (widgets::choice("kind", kinds, query.kind.as_ref().map(text::word).as_deref()))
@@ -105,7 +106,9 @@ fn form(visit: &Visit, query: &Query, other: &Who) -> Markup {
                     "Superseded too"
                 }
                 @if let Some(entity) = &query.entity {
-                    a.badge href=(visit.here.clone().without(&["entity"])) title="Remove this filter" { "about " (entity) " ×" }
+                    a.badge href=(visit.here.clone().without(&["entity"])) title="Remove this filter" {
+                        "about " (entity) " ×"
+                    }
                 }
                 @if query.compare {
                     a.button.small.last href=(visit.here.clone().without(&COMPARING)) { "One reader" }

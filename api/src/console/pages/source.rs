@@ -121,7 +121,9 @@ fn hidden(visit: &Visit, id: &str) -> Result<Page> {
             div {
                 p.notice.warning {
                     (icon("lock"))
-                    span { "Hidden from " (text::prose(&visit.reader_name(&visit.call.who))) ". As an admin, you are told why." }
+                    span {
+                        "Hidden from " (text::prose(&visit.reader_name(&visit.call.who))) ", for these reasons:"
+                    }
                 }
                 .card.rows { @for reason in &why.reasons { (reason_row(visit, reason)) } }
             }

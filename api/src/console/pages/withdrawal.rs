@@ -91,7 +91,9 @@ fn touched(visit: &Visit, selected: Markup, impact: &Impact) -> Markup {
                 ("Selected", selected),
                 ("Runs that were given it", named(visit, "/run", &impact.runs)),
                 ("Manifests that held it", named(visit, "/manifest", &impact.manifests)),
-                ("People in those", html! { @if !impact.people.is_empty() { (visit.people(&impact.people, 4 * MOST_NAMED)) } }),
+                ("People in those", html! {
+                    @if !impact.people.is_empty() { (visit.people(&impact.people, 4 * MOST_NAMED)) }
+                }),
             ]))
         }
     }
@@ -122,16 +124,21 @@ pub fn list(visit: &Visit, _: NoQuery) -> Result<Page> {
     let body = html! {
         (widgets::heading("Revocations", lead, html! {}))
         @if revocations.is_empty() {
-            (widgets::empty("revoke", "Nothing is revoked", html! { p { "Open a source and choose Revoke, or name one below." } }))
+            (widgets::empty("revoke", "Nothing is revoked", html! {
+                p { "Open a source and choose Revoke, or name one below." }
+            }))
         } @else {
             .card.rows { @for revocation in revocations.iter().rev() { (row(visit, revocation)) } }
         }
         (widgets::section("Preview a revocation", html! {
             .columns {
-                @for (name, label, list) in [("source", "A source", None), ("collection", "A collection", None), ("author", "An author", Some("users"))] {
+                @for (name, label) in [("source", "Source id"), ("collection", "Collection"), ("author", "Author")] {
+                    @let list = (name == "author").then_some("users");
                     form.card.inline action=(Link::to("/withdraw")) {
                         (widgets::carried(&visit.to(""), &[]))
-                        (widgets::field(label, "", html! { input name=(name) list=[list] required autocomplete="off"; }))
+                        (widgets::field(label, "", html! {
+                            input name=(name) list=[list] required autocomplete="off";
+                        }))
                         button { "Preview" }
                     }
                 }
