@@ -14,7 +14,7 @@ const MAX_AMOUNT: f64 = 1e9;
 
 /// Something that a budget limits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
+#[serde(rename_all = "snake_case", try_from = "String")]
 pub enum Meter {
     Credits,
     ModelCalls,
@@ -45,6 +45,17 @@ impl Meter {
             Self::ContextAdditions => "context additions",
             Self::Replans => "replans",
         }
+    }
+}
+
+/// Read as text, so that an error in a map of meters can name its key.
+impl TryFrom<String> for Meter {
+    type Error = Error;
+
+    fn try_from(name: String) -> Result<Self> {
+        let names = Self::ALL.map(|meter| meter.label().replace(' ', "_"));
+        let found = Self::ALL.into_iter().zip(&names).find(|(_, known)| **known == name);
+        found.map(|(meter, _)| meter).ok_or_else(|| Error::Invalid(format!("a meter is one of {}", names.join(", "))))
     }
 }
 

@@ -205,7 +205,8 @@ fn escaped(text: &str) -> String {
     let mut out = String::new();
     for (n, &mark) in line.iter().enumerate() {
         let (before, next) = (&line[..n], line.get(n + 1).copied());
-        let after_number = || !before.is_empty() && before.iter().all(char::is_ascii_digit);
+        let after_number =
+            || next.is_none_or(|next| next == ' ') && !before.is_empty() && before.iter().all(char::is_ascii_digit);
         let special = match mark {
             '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '&' | '#' | '~' | '|' | '@' | '$' => true,
             '-' | '+' => n == 0,

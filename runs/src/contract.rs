@@ -16,7 +16,7 @@ const MAX_TERM_CHARS: usize = 10_000;
 pub type Gates = BTreeMap<Name, BTreeSet<Name>>;
 
 /// The terms of a run at one version.
-#[derive(Clone, Debug, Default, Serialize, ToSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, ToSchema)]
 pub struct Contract {
     /// Starts at 1, and rises with each change.
     pub version: u32,
@@ -51,7 +51,7 @@ pub enum Clause {
 }
 
 /// One person's word for one term. A term that two people set has two.
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
 #[schema(as = TermSetting)]
 pub struct Setting {
     pub clause: Clause,
@@ -208,9 +208,9 @@ pub(crate) fn check_term(field: &str, term: &str) -> Result<()> {
 }
 
 impl Contract {
-    /// Makes the next version. The policy has already judged the change.
+    /// Makes the next version, unless nothing changes. The policy has already judged the change.
     pub(crate) fn amend(&mut self, change: &Amendment, by: &Party, authority: Authority) {
-        self.version += 1;
+        let before = self.clone();
         self.edit_terms(change);
         self.set_by.retain(|setting| !change.lifts(setting));
         for (clause, term) in change.sets() {
@@ -219,6 +219,7 @@ impl Contract {
                 None => self.set_by.push(Setting { clause, term: term.to_owned(), by: by.clone(), authority }),
             }
         }
+        self.version += u32::from(*self != before);
     }
 
     fn edit_terms(&mut self, change: &Amendment) {

@@ -49,6 +49,11 @@ impl Run {
         node.map(|node| Relation::Saw.of(node)).ok_or_else(|| unopened(snapshot.revision()))
     }
 
+    /// The collection of what is said in the run, unless the engine names another.
+    pub fn collection(&self) -> String {
+        format!("run:{}", self.id)
+    }
+
     pub fn created_at(&self) -> DateTime<Utc> {
         self.entries.front().map(|entry| entry.at).unwrap_or_default()
     }
@@ -71,6 +76,8 @@ struct State {
     run: Run,
     revision: u64,
     mark: u64,
+    /// Erasing a person rewrites records in place.
+    erasure: u64,
 }
 
 pub struct Journal {
@@ -91,8 +98,10 @@ impl Journal {
     /// The run as `snapshot` has it, whoever asks. The snapshot may be a draft's.
     pub fn run(&self, snapshot: &Snapshot, id: &str) -> Result<Option<Run>> {
         let Ok(id) = id.parse::<Name>() else { return Ok(None) };
+        let erasure = snapshot.latest_erasure();
         // The mark proves that a state comes from this snapshot's own history, and not from a write that failed.
-        let holds = |state: &&Arc<State>| snapshot.mark_of(state.revision) == Some(state.mark);
+        let holds =
+            |state: &&Arc<State>| snapshot.mark_of(state.revision) == Some(state.mark) && state.erasure == erasure;
         let known = self.cache.lock().get(&id).and_then(|states| states.iter().find(holds).cloned());
         let (mut run, mut revision) = (known.map(|state| state.run.clone()), None);
         loop {
@@ -111,7 +120,7 @@ impl Journal {
         {
             let mut cache = self.cache.lock();
             let states = cache.get_or_insert_mut(id, VecDeque::new);
-            states.push_front(Arc::new(State { run: run.clone(), revision, mark }));
+            states.push_front(Arc::new(State { run: run.clone(), revision, mark, erasure }));
             states.truncate(STATES_PER_RUN);
         }
         Ok(run)

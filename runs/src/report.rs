@@ -120,7 +120,7 @@ pub struct DecisionReport {
     pub reason: String,
     /// The roles that have yet to approve.
     pub needs: BTreeSet<Name>,
-    /// The people in the run who may approve it. A manifest leaves them out.
+    /// The people in the run who may approve it.
     pub deciders: Vec<Party>,
     /// The budgets that an approval sets.
     pub extends: Amounts,

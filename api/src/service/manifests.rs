@@ -1,8 +1,8 @@
 //! Manifests. Each is stored as a receipt that holds ids alone, and is rendered at each read.
 
 use stemma_graph::receipt::{Receipt, ReceiptKind};
-use stemma_graph::{Error, Result, Scope, View};
-use stemma_recall::{Layout, RunBrief};
+use stemma_graph::{Error, Reader, Result, Scope, View};
+use stemma_recall::Layout;
 pub use stemma_recall::{Manifest, NewManifest};
 
 use super::access::receipt;
@@ -18,7 +18,7 @@ impl Service {
         if request.query.is_none() && call.run()?.is_none() {
             return Err(Error::Invalid("query: a manifest needs a query, a run or both".into()));
         }
-        let brief = RunBrief::default();
+        let brief = self.brief(&view, call.run()?, view.reader().and_then(Reader::agent), None)?;
         let (layout, manifest) = self.recall.manifest(&view, request, &brief)?;
         let layout = serde_json::to_string(&layout).map_err(|error| Error::Storage(error.to_string()))?;
         let mut receipt = Receipt { layout, ..receipt(ReceiptKind::Manifest, OPERATION.name, &call, &view)? };
@@ -38,7 +38,7 @@ impl Service {
         let (snapshot, damaged) =
             (view.snapshot(), |_| Error::Storage(format!("receipt {} is damaged", receipt.number)));
         let layout: Layout = serde_json::from_str(&receipt.layout).map_err(damaged)?;
-        let brief = RunBrief::default();
+        let brief = self.brief(view, receipt.run.as_deref(), receipt.agent, Some(receipt.revision))?;
         Ok(Manifest {
             id: receipt.id(snapshot),
             stale: receipt.nodes.iter().any(|&node| view.reach(node).is_none()),

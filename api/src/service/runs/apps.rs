@@ -52,6 +52,7 @@ fn concerns(app: &App, who: &Party, snapshot: &Snapshot) -> bool {
 impl Service {
     pub fn apps(&self, call: &Call) -> Result<AppList> {
         call.caller.require(Scope::Read)?;
+        check_unbound(call)?;
         let snapshot = self.store.snapshot()?;
         let who = Party::of(call.reader(&snapshot)?.asker(), snapshot.directory());
         let listed = |app: &App| call.caller.has(Scope::Admin) || concerns(app, &who, &snapshot);

@@ -1,7 +1,8 @@
 //! Reporting an event: it is judged, its words go into the graph, and it is stored whatever the ruling.
 
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde::de::value::MapDeserializer;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Map, Value};
 use stemma_graph::receipt::{Receipt, ReceiptKind};
 use stemma_graph::{Draft, Error, Reader, Result, Scope, check_id};
 use stemma_runs::{
@@ -13,7 +14,7 @@ use super::writeback::Scribe;
 use super::{actor, joined};
 use crate::service::{Call, Service};
 
-const OPERATION: &str = "report_event";
+pub(super) const OPERATION: &str = "report_event";
 const MOST_ID_BYTES: usize = 256;
 /// A long reply or a tool's arguments. An artifact's content stays outside.
 const MOST_PAYLOAD_BYTES: usize = 1 << 20;
@@ -27,9 +28,13 @@ pub struct NewEvent {
     #[serde(rename = "type")]
     pub kind: String,
     /// As `RunEvent` gives it for the type.
-    #[serde(default)]
-    #[schema(value_type = Object)]
-    pub payload: serde_json::Map<String, Value>,
+    #[serde(default, deserialize_with = "object_or_null")]
+    #[schema(value_type = Object, required = false)]
+    pub payload: Map<String, Value>,
+}
+
+fn object_or_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Map<String, Value>, D::Error> {
+    Option::deserialize(deserializer).map(Option::unwrap_or_default)
 }
 
 impl NewEvent {
@@ -38,11 +43,11 @@ impl NewEvent {
         if self.event_id.starts_with(Entry::OWN_IDS) {
             return Err(Error::Invalid(format!("event_id: ids that begin with `{}` are the store's", Entry::OWN_IDS)));
         }
+        let payload = Value::from(self.payload.clone());
+        Error::check_limit("payload", payload.to_string().len(), MOST_PAYLOAD_BYTES, "bytes")?;
         // With the type first, an error can name the field of the payload.
-        let json =
-            format!(r#"{{"type":{},"payload":{}}}"#, Value::from(&*self.kind), Value::from(self.payload.clone()));
-        Error::check_limit("payload", json.len(), MOST_PAYLOAD_BYTES, "bytes")?;
-        let event: Event = serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&json))
+        let fields = MapDeserializer::new([("type", Value::from(&*self.kind)), ("payload", payload)].into_iter());
+        let event: Event = serde_path_to_error::deserialize(fields)
             .map_err(|error| Error::Invalid(format!("in the body: {error}")))?;
         event.check().map(|()| event)
     }
@@ -74,7 +79,8 @@ impl EventAnswer {
 impl Service {
     pub fn report_event(&self, call: &Call, id: &str, new: NewEvent) -> Result<EventAnswer> {
         call.caller.require(Scope::Write)?;
-        let (call, event) = (call.in_run(Some(id))?, new.parse()?);
+        let (call, mut event) = (call.in_run(Some(id))?, new.parse()?);
+        self.infer_change(&call, id, &new.event_id, &mut event)?;
         let (answer, posted) = self.store.write(|draft| {
             let reader = call.reader(draft)?;
             let mut run = self.enter(draft, &call, &reader, OPERATION, id)?;

@@ -107,11 +107,11 @@ impl Service {
             if draft.records().record(&queue_key(id, decision)).is_none() {
                 return Err(Error::Conflict(format!("the change `{decision}` has not been approved")));
             }
-            let mut fields = key_fields(&view, &entity)?;
-            fields.insert(change.field, change.value);
             drop(view);
-            let (type_name, source) = (entity.type_name().into(), receipt.source.clone());
             let connector = Admitted { reader: call.reader(draft)?, run: None };
+            let mut fields = key_fields(&draft.view(&connector.reader), &entity)?;
+            fields.insert(change.field, change.value);
+            let (type_name, source) = (entity.type_name().into(), receipt.source.clone());
             let writer = connector.writer(call);
             let mut written =
                 draft.write_entities(&[EntityWrite { type_name, fields, source, ..Default::default() }], &writer)?;
@@ -126,7 +126,9 @@ impl Service {
     }
 }
 
-fn key_fields(view: &View, entity: &EntityId) -> Result<BTreeMap<String, serde_json::Value>> {
-    let definition = view.entity_type(entity.type_name()).ok_or_else(|| Error::not_found("entity", entity.as_str()))?;
-    Ok(definition.key.iter().cloned().zip(entity.key_parts().map(Into::into)).collect())
+fn key_fields(view: &View, id: &EntityId) -> Result<BTreeMap<String, serde_json::Value>> {
+    let found = view.entity_type(id.type_name()).zip(view.now().entity(id));
+    let (definition, entity) = found.ok_or_else(|| Error::not_found("entity", id.as_str()))?;
+    let key = entity.fields.into_iter().filter(|(name, _)| definition.key.contains(name));
+    Ok(key.map(|(name, state)| (name, state.value)).collect())
 }

@@ -1,12 +1,14 @@
 //! Runs, and what governs them. This file decides who gets into one.
 
 mod apps;
+mod brief;
 mod consultation;
 mod events;
 mod instructions;
 mod keys;
 mod mirror;
 mod open;
+mod proposal;
 mod read;
 mod releases;
 mod security;

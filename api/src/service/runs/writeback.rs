@@ -113,7 +113,7 @@ impl Scribe<'_> {
     ) -> NewSource {
         let speaker = entry.actor.id.as_str();
         let own_thread = own_id(speaker, &format!("run/{}", self.run.id));
-        // The separator can be in neither id, so no two events share a source.
+        // With `#` escaped in the event id, no two events share a source.
         let id = message
             .source
             .clone()
@@ -121,7 +121,7 @@ impl Scribe<'_> {
         let at = message.occurred_at.unwrap_or(entry.at.fixed_offset());
         NewSource {
             author: Some(speaker.into()),
-            collection: message.collection.clone(),
+            collection: Some(message.collection.clone().unwrap_or_else(|| self.run.collection())),
             thread: message.thread.clone().or(message.source.is_none().then_some(own_thread)),
             ..NewSource::new(id, &message.text, readers.into_iter().map(Party::to_string).collect(), at)
         }
