@@ -45,11 +45,14 @@ pub(super) fn kind(table: &Table, column: usize, field: &str) -> (FieldKind, Opt
     (FieldKind::Text, note)
 }
 
-/// Whether the column has a fraction under its own spelling: `1,200` alone does not make it decimal.
+/// Whether the column has a fraction under its own spelling: `1,200` does not make it decimal, nor does a data
+/// frame's `12.0`.
 pub(super) fn has_fraction(table: &Table, column: usize, spelling: Spelling) -> bool {
     let mark = spelling.decimal.unwrap_or(DecimalMark::Point);
     table.column(column).any(|cell| match cell {
-        Cell::Text(text) => number::plain(text, mark).is_some_and(|plain| plain.contains(['.', 'e'])),
+        Cell::Text(text) => {
+            number::plain(text, mark).is_some_and(|plain| plain.trim_end_matches(".0").contains(['.', 'e']))
+        }
         Cell::Typed(kind, _) => *kind == FieldKind::Decimal,
         Cell::Empty | Cell::List(_) => false,
     })

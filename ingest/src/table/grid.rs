@@ -36,7 +36,22 @@ pub(super) fn into_table(mut rows: Vec<Row>, name: &str, origin: &str) -> Result
             row.cells = used.iter().map(|column| row.cell(*column).clone()).collect();
         }
     }
+    for (column, header) in headers.iter().enumerate() {
+        if heading::is_identifier(&heading::field_name(header)) {
+            restore_whole_codes(&mut rows, column);
+        }
+    }
     Ok(Table { name: name.to_owned(), origin: origin.to_owned(), notes, headers, rows, point_is_decimal: true })
+}
+
+/// A data frame writes every identifier as `12.0` once one is missing, and links to `12` would lead nowhere.
+fn restore_whole_codes(rows: &mut [Row], column: usize) {
+    let whole = |cell: &Cell| Some(cell.text()?.strip_suffix(".0")?.parse::<u64>().ok()?.to_string());
+    if rows.iter().map(|row| row.cell(column)).all(|cell| cell.text().is_none() || whole(cell).is_some()) {
+        for cell in rows.iter_mut().filter_map(|row| row.cells.get_mut(column)) {
+            *cell = whole(cell).map_or(Cell::Empty, Cell::Text);
+        }
+    }
 }
 
 /// How often the commonest number occurs, and that number.
@@ -90,9 +105,11 @@ fn ragged(header: &Row, rows: &[Row]) -> Vec<String> {
     let width = shared.unwrap_or(header.cells.len());
     let problem = |row: &Row| {
         let (number, cells) = (row.number, row.cells.len());
-        let advice =
-            if cells > width { "put quotes around the cell that holds a separator" } else { "cells are missing" };
-        format!("row {number}, column {}: {cells} cells under a header of {width}; {advice}", cells.min(width) + 1)
+        if cells < width {
+            return format!("row {number}, column {}: the row ends after {cells} of its {width} cells", cells + 1);
+        }
+        let advice = "put quotes around the cell that holds a separator";
+        format!("row {number}, column {}: {cells} cells under a header of {width}; {advice}", width + 1)
     };
     rows.iter().filter(|row| row.cells.len() != width).map(problem).collect()
 }

@@ -11,6 +11,7 @@ use stemma_graph::entities::MAX_NAME_CHARS;
 pub(super) struct Vocabulary {
     identifiers: Vec<String>,
     codes: Vec<String>,
+    amounts: Vec<String>,
     names: BTreeSet<String>,
     pub yes: BTreeSet<String>,
     pub no: BTreeSet<String>,
@@ -80,6 +81,11 @@ pub(super) fn is_identifier(field: &str) -> bool {
 /// Whether digits in this field are a code, and so stay text.
 pub(super) fn is_code(field: &str) -> bool {
     is_identifier(field) || ends_in(field, &VOCABULARY.codes)
+}
+
+/// Whether the field takes fractions even if today's numbers have none.
+pub(super) fn is_amount(field: &str) -> bool {
+    ends_in(field, &VOCABULARY.amounts)
 }
 
 pub(super) fn is_name(field: &str, type_name: &str) -> bool {

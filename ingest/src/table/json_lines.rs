@@ -8,6 +8,9 @@ use stemma_graph::entities::{FieldKind, MAX_FIELDS};
 use super::{Cell, MAX_CELLS, Row, Table, TableError, grid};
 
 pub(super) fn read(text: &str, name: &str, origin: &str) -> Result<Table, TableError> {
+    if text.trim_start().starts_with('[') {
+        return Err(TableError::new(origin, "the file is a JSON array; write one object on each line".into()));
+    }
     let (mut headers, mut columns) = (Vec::new(), HashMap::new());
     let (mut rows, mut problems) = (Vec::new(), Vec::new());
     for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()) {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use stemma_graph::entities::FieldKind;
 
-use super::{Table, heading};
+use super::{Cell, Table, heading};
 
 /// A longer key than this is a sign that the table has none.
 const MAX_GUESSED_PARTS: usize = 4;
@@ -39,6 +39,16 @@ pub(super) fn find(
     let identifiers: Vec<usize> = usable.iter().copied().filter(|at| heading::is_identifier(&fields[*at])).collect();
     // A table that starts with a link joins two things, even while each link happens to occur once.
     let starts_with_link = identifiers.len() > 1 && kinds[identifiers[0]] == FieldKind::Link;
+    // One that differs wherever it is filled is the key, and its gaps are mistakes to report.
+    let is_distinct = |column: &usize| {
+        let (mut seen, mut texts) = (HashSet::new(), table.column(*column).filter_map(Cell::text));
+        texts.all(|text| seen.insert(text)) && seen.len() * 2 > table.rows.len()
+    };
+    let mut unlinked =
+        (0..fields.len()).filter(|at| heading::is_identifier(&fields[*at]) && kinds[*at] != FieldKind::Link);
+    if let Some(column) = unlinked.find(is_distinct).filter(|_| !starts_with_link) {
+        return Some((vec![column], true));
+    }
     let shortest = |columns: &[usize], least: usize| {
         let mut prefixes = (least..=MAX_GUESSED_PARTS.min(columns.len())).map(|parts| &columns[..parts]);
         prefixes.find(|key| is_unique(table, key)).map(<[usize]>::to_vec)

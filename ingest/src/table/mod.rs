@@ -172,8 +172,13 @@ impl Row {
 
 impl Cell {
     fn from_text(text: &str) -> Self {
+        let is_letter = |c: char| c.is_alphabetic() && !matches!(c, '年' | '月' | '日');
         match text.trim() {
             "" => Self::Empty,
+            // A number or date that was typed through a Chinese or Japanese input method.
+            text if text.contains(|c| ('０'..='９').contains(&c)) && !text.contains(is_letter) => {
+                Self::Text(text.chars().map(narrow).collect())
+            }
             text => Self::Text(text.replace("\r\n", "\n")),
         }
     }
@@ -186,6 +191,11 @@ impl Cell {
             Self::Empty | Self::List(_) => None,
         }
     }
+}
+
+/// The ASCII character for a full-width one.
+fn narrow(c: char) -> char {
+    ('！'..='～').zip('!'..='~').find(|(wide, _)| *wide == c).map_or(c, |(_, narrow)| narrow)
 }
 
 impl TableError {

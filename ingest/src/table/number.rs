@@ -38,7 +38,8 @@ pub(super) fn plain(text: &str, mark: DecimalMark) -> Option<String> {
         [only] => is_digits(only) || (only.is_empty() && fraction.is_some()),
         // Indian usage groups by twos before the last three digits.
         [first, middle @ .., last] => {
-            groups.iter().all(|group| is_digits(group))
+            exponent.is_none()
+                && groups.iter().all(|group| is_digits(group))
                 && first.len() <= 3
                 && !first.starts_with('0')
                 && last.len() == 3
@@ -97,7 +98,7 @@ mod tests {
             ("($12.00)", Some("-12.00"), None),
             ("7-", Some("-7"), Some("-7")),
             (".5", Some("0.5"), None),
-            ("1.5E+03", Some("1.5e3"), None),
+            ("1.500E+03", Some("1.500e3"), None),
             ("10.0.0.1", None, None),
             ("-", None, None),
         ] {

@@ -92,7 +92,11 @@ impl<'a> Guess<'a> {
             let to = targets.iter().find(is_target).cloned();
             let kind = match kind {
                 _ if to.is_some() => FieldKind::Link,
-                FieldKind::Decimal if !column::has_fraction(table, at, spellings[at]) => FieldKind::Integer,
+                FieldKind::Decimal
+                    if !(heading::is_amount(&names[at]) || column::has_fraction(table, at, spellings[at])) =>
+                {
+                    FieldKind::Integer
+                }
                 kind => kind,
             };
             let many = table.column(at).any(|cell| matches!(cell, Cell::List(_)));
@@ -159,11 +163,7 @@ impl<'a> Guess<'a> {
         }
         let mut definition = known.clone();
         for (name, guessed) in fields.iter().zip(&self.fields) {
-            let field = definition.fields.entry(name.clone()).or_insert_with(|| guessed.clone());
-            // Only the one widening that keeps every stored value: a price list may start with whole prices.
-            if (field.kind, guessed.kind) == (FieldKind::Integer, FieldKind::Decimal) {
-                field.kind = FieldKind::Decimal;
-            }
+            definition.fields.entry(name.clone()).or_insert_with(|| guessed.clone());
         }
         Ok((definition, fields))
     }

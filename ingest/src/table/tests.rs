@@ -49,7 +49,7 @@ fn files_as_people_save_them_give_the_same_rows() {
     let german = "\u{feff}Parts list;;;;;\r\n;;;;;\r\nPart ID;Name;Price;Stock;Due;Active\r\n\
         007;Valve, brass;1.234,5;1.200;02.03.2026;WAHR\r\n;;;;;\r\n010;Pump;0,25;NULL;14.03.2026;FALSCH\r\nTotal;;1.234,75;;;";
     let american = "Parts, as of March\n\npartID\tname\tprice\tstock\tdue\tactive\t\n\
-        =\"007\"\tValve, brass\t$1,234.5\t1,200\t3/2/26\tYes\t\n010\t Pump \t$0.25\tn/a\t3/14/26\tNo\t\n";
+        =\"007\"\tValve, brass\t$1,234.5\t1,200\t3/2/26\tYes\t\n010\t Pump \t０．２５\tn/a\t3/14/26\tNo\t\n";
     let lines = r#"{"partID": "007", "name": "Valve, brass", "price": 1234.5, "stock": 1200, "due": "2 Mar 2026", "active": true}
 
         {"active": false, "partID": "010", "name": "Pump", "price": 0.25, "due": "2026-03-14 00:00:00"}"#;
@@ -103,7 +103,7 @@ fn what_is_ambiguous_or_broken_is_refused_with_its_place() {
         (b"id;price\n1;1.234\n", "row 2, column 2 (price): \"1.234\" is ambiguous"),
         (b"id,due\n1,13/02/2026\n2,02/13/2026\n", "row 3, column 2 (due): \"02/13/2026\" is spelled unlike"),
         (b"id,street,fax\r\n1,Elm,\r\n\r\n2,9, Oak,\r\n", "row 4, column 4: 4 cells under a header of 3"),
-        (b"id,name,city\n1,Ann,Rome\n2,Bo\n", "row 3, column 3: 2 cells"),
+        (b"id,name,city\n1,Ann,Rome\n2,Bo\n", "row 3, column 3: the row ends after 2"),
         (b"id,name\n1,\"Ann\n2,Bo\n", "row 2: a quote is opened"),
         (b"id,name\n1,Ann\n1,Bo\n", "row 3: the key \"1\" is in row 2 too"),
         (b"id,name\n1,Ann\n,Bo\n", "row 3, column 1 (id): the key is empty"),
@@ -116,6 +116,13 @@ fn what_is_ambiguous_or_broken_is_refused_with_its_place() {
     }
     let spelling = Spelling { dates: Some(DateOrder::DayFirst), ..Spelling::default() };
     assert_eq!(load_with("t.csv", b"id,due\n1,01/02/2026\n", spelling).unwrap().1.rows[0][1], "2026-02-01");
+}
+
+#[test]
+fn a_data_frames_whole_numbers_stay_whole_and_prices_are_decimal() {
+    let (definition, records) = load("t.csv", "groupID,partID,stock,price\n1.0,7.0,12.0,9\n1.0,8.0,,10\n");
+    assert_eq!(definition.key, ["part_id"]);
+    assert_eq!(json!(records.rows), json!([["1", "7", 12, "9"], ["1", "8", null, "10"]]));
 }
 
 #[test]
