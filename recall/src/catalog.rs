@@ -71,16 +71,20 @@ pub struct Catalog {
     slots: Vec<u32>,
     /// By node, in bytes, which measure what is said about equally in every script.
     lengths: Vec<u16>,
+    /// By node.
+    texts: Vec<TextId>,
     /// By node: the one before it with the same text.
     earlier_copies: Vec<u32>,
     /// By text.
     latest_copies: Vec<u32>,
-    texts: HashMap<TextHash, TextId>,
+    text_ids: HashMap<TextHash, TextId>,
     order: BTreeSet<Place>,
     pub passages: NodeSet,
     /// Written facts and field values.
     pub facts: NodeSet,
     pub extracted: NodeSet,
+    /// The extracted facts that have a vector of their own.
+    pub sentences: NodeSet,
     pub digests: NodeSet,
 }
 
@@ -101,19 +105,20 @@ impl Catalog {
     pub fn push(&mut self, node: Option<Node<'_>>) {
         let id = self.slots.len();
         if id == self.passages.len() {
-            let sets = [&mut self.passages, &mut self.facts, &mut self.extracted, &mut self.digests];
+            let sets =
+                [&mut self.passages, &mut self.facts, &mut self.extracted, &mut self.sentences, &mut self.digests];
             sets.into_iter().for_each(|set| set.grow(id + BLOCK as usize));
         }
-        let (mut slot, mut length, mut earlier) = (NONE, 0, NONE);
+        let words = node.and_then(document::embedded_text);
+        let text = words.as_deref().map(|words| self.intern(words));
+        let earlier = text.map_or(NONE, |text| std::mem::replace(&mut self.latest_copies[text as usize], id as u32));
+        let mut slot = NONE;
         if let Some(host) = node.and_then(document::host) {
             self.extracted.insert(id);
+            self.sentences.set(id, text.is_some());
             slot = self.slots[host.id().index()];
-        } else if let Some((node, kind)) = node.and_then(|node| Some((node, node.memory_kind()?))) {
-            let (words, next) = (node.text(), self.latest_copies.len() as TextId);
-            let text = *self.texts.entry(hash_text(&words)).or_insert(next);
-            self.latest_copies.extend((text == next).then_some(NONE));
-            earlier = std::mem::replace(&mut self.latest_copies[text as usize], id as u32);
-            (slot, length) = (self.entries.len() as u32, words.len().try_into().unwrap_or(u16::MAX));
+        } else if let Some((node, kind, text)) = node.and_then(|node| Some((node, node.memory_kind()?, text?))) {
+            slot = self.entries.len() as u32;
             let entry = self.describe(node, kind, slot, text);
             self.entries.push(entry);
             match kind {
@@ -126,8 +131,16 @@ impl Catalog {
             }
         }
         self.slots.push(slot);
-        self.lengths.push(length);
+        self.lengths.push(words.map_or(0, |words| words.len().try_into().unwrap_or(u16::MAX)));
+        self.texts.push(text.unwrap_or(NONE));
         self.earlier_copies.push(earlier);
+    }
+
+    fn intern(&mut self, words: &str) -> TextId {
+        let next = self.text_count();
+        let text = *self.text_ids.entry(hash_text(words)).or_insert(next);
+        self.latest_copies.extend((text == next).then_some(NONE));
+        text
     }
 
     /// Whether `node` is a passage whose source has changed since it was taken in.
@@ -195,9 +208,9 @@ impl Catalog {
 
     /// Forgets the texts that only erased nodes had.
     pub fn forget(&mut self, is_erased: impl Fn(NodeId) -> bool) {
-        let mut texts = std::mem::take(&mut self.texts);
+        let mut texts = std::mem::take(&mut self.text_ids);
         texts.retain(|_, &mut text| !self.copies(text).all(|node| is_erased(NodeId(node))));
-        self.texts = texts;
+        self.text_ids = texts;
     }
 
     /// The entry of a memory, or of the passage that it was extracted from.
@@ -218,12 +231,16 @@ impl Catalog {
         self.entries.get(entry.anchor as usize)?.collection
     }
 
+    pub fn text(&self, node: u32) -> Option<TextId> {
+        self.texts.get(node as usize).copied().filter(|&text| text != NONE)
+    }
+
     pub fn text_count(&self) -> TextId {
         self.latest_copies.len() as TextId
     }
 
     pub fn find_text(&self, hash: &TextHash) -> Option<TextId> {
-        self.texts.get(hash).copied()
+        self.text_ids.get(hash).copied()
     }
 
     /// The nodes that have this text, the last written first.

@@ -3,8 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread::JoinHandle;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -20,6 +19,9 @@ use crate::{Embeddings, ModelState, ModelStatus, Settings};
 
 /// How soon an idle worker notices that it should stop.
 const IDLE: Duration = Duration::from_millis(100);
+
+/// How long the workers are waited for at the end.
+const FAREWELL: Duration = Duration::from_secs(2);
 
 /// After a failure a worker waits this many idle turns, doubling up to about a minute.
 const PAUSES: std::ops::RangeInclusive<u32> = 10..=640;
@@ -41,7 +43,6 @@ pub struct RecallStatus {
 /// Search over one store.
 pub struct Recall {
     pub(crate) engine: Arc<Engine>,
-    workers: Vec<JoinHandle<()>>,
 }
 
 pub(crate) struct Engine {
@@ -76,22 +77,20 @@ impl Recall {
             in_background,
             stopping: AtomicBool::new(false),
         });
-        let mut workers = Vec::new();
         if in_background {
-            workers.push(engine.spawn("indexer", |engine| {
+            engine.spawn("indexer", |engine| {
                 engine.index.catch_up()?;
                 Ok(engine.index.seal()?)
-            })?);
+            })?;
         }
         if in_background && engine.settings.embeddings.is_some() {
-            // Not waited for at the end: it may be waiting on the network, and all that it writes can be lost.
             engine.spawn("embedder", |engine| match engine.prepare(&UNSETTLED)? {
                 // Half the cores stay free for reads and writes.
                 Some(meaning) => engine.embed(&meaning, Turn::Newest, models::cores().div_ceil(2)),
                 None => Ok(false),
             })?;
         }
-        Ok(Self { engine, workers })
+        Ok(Self { engine })
     }
 
     /// Returns when every earlier write is indexed and, if a model can be had, embedded.
@@ -127,8 +126,10 @@ impl Recall {
 impl Drop for Recall {
     fn drop(&mut self) {
         self.engine.stopping.store(true, Ordering::Relaxed);
-        if self.workers.drain(..).any(|worker| worker.join().is_err()) {
-            tracing::error!("the indexer failed");
+        // Bounded, since a worker may be waiting on the network, and all that one writes can be made again.
+        let deadline = Instant::now() + FAREWELL;
+        while Arc::strong_count(&self.engine) > 1 && Instant::now() < deadline {
+            std::thread::sleep(Duration::from_millis(2));
         }
     }
 }
@@ -139,7 +140,7 @@ impl Engine {
     }
 
     /// Runs `work` for as long as it finds something to do, and again after each write.
-    fn spawn(self: &Arc<Self>, name: &'static str, work: fn(&Arc<Self>) -> Result<bool>) -> Result<JoinHandle<()>> {
+    fn spawn(self: &Arc<Self>, name: &'static str, work: fn(&Arc<Self>) -> Result<bool>) -> Result<()> {
         let engine = self.clone();
         let run = move || {
             let mut pause = *PAUSES.start();
@@ -156,7 +157,7 @@ impl Engine {
                 }
             }
         };
-        Ok(std::thread::Builder::new().name(name.into()).spawn(run)?)
+        Ok(std::thread::Builder::new().name(name.into()).spawn(run).map(drop)?)
     }
 
     fn embed(&self, meaning: &Meaning, turn: Turn, threads: usize) -> Result<bool> {

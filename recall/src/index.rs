@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::{fs, io};
 
 use parking_lot::{Mutex, RwLock, RwLockReadGuard};
+use stemma_graph::ledger::Ledger;
 use stemma_graph::{NodeId, Snapshot, Store, System, View};
 
 use crate::catalog::Catalog;
@@ -57,6 +58,10 @@ impl Index {
 
     pub fn store(&self) -> &Store {
         &self.store
+    }
+
+    pub fn ledger(&self) -> &dyn Ledger {
+        self.store.ledger(&self.system)
     }
 
     pub fn unfiltered<'s>(&self, snapshot: &'s Snapshot) -> View<'s> {

@@ -1,8 +1,10 @@
 //! Search by meaning: one model, the vectors that it has made, and the texts that it has yet to read.
 
 use std::collections::VecDeque;
+use std::time::Duration;
 
-use parking_lot::{Mutex, RwLock};
+use parking_lot::{Mutex, MutexGuard, RwLock};
+use stemma_graph::ledger::Ledger;
 use stemma_graph::{NodeId, View};
 
 use crate::catalog::{Catalog, TextId, hash_text};
@@ -10,6 +12,7 @@ use crate::error::Result;
 use crate::index::Index;
 use crate::models::Embedder;
 use crate::vectors::{Quantized, Vectors};
+use crate::words::document;
 
 /// Texts in one turn: a fraction of a second here, and within every endpoint's limits on inputs and tokens.
 const BATCH: usize = 32;
@@ -53,9 +56,11 @@ impl Meaning {
     }
 
     pub fn waiting(&self, index: &Index) -> usize {
-        let backlog = self.backlog.lock();
+        // An endpoint that hangs must not hang the status too.
+        let backlog = self.backlog.try_lock_for(Duration::from_secs(1));
+        let (waiting, next) = backlog.map_or((0, 0), |backlog| (backlog.waiting.len(), backlog.next));
         let (state, vectors) = (index.read(), self.vectors.read());
-        backlog.waiting.len() + (backlog.next..state.catalog.text_count()).filter(|&text| !vectors.has(text)).count()
+        waiting + (next..state.catalog.text_count()).filter(|&text| !vectors.has(text)).count()
     }
 
     /// Embeds one batch, and returns whether there was any to do.
@@ -69,37 +74,74 @@ impl Meaning {
             backlog.take(catalog, &view, turn)
         };
         let Some(mut batch) = batch else { return Ok(false) };
-        batch.retain(|(_, words)| self.embedder.script.reads(words));
-        let outcome = self.store(index, &batch, threads);
+        batch.retain(|it| self.embedder.script.reads(&it.words));
+        let outcome = if batch.is_empty() { Ok(()) } else { self.store(index, &batch, threads) };
         if outcome.is_err() {
-            batch.iter().rev().for_each(|&(text, _)| backlog.waiting.push_front(text));
+            batch.iter().rev().for_each(|it| backlog.waiting.push_front(it.text));
         }
-        parking_lot::MutexGuard::unlock_fair(backlog);
-        Ok(outcome.map(|()| true)?)
+        MutexGuard::unlock_fair(backlog);
+        outcome.map(|()| true)
     }
 
-    fn store(&self, index: &Index, batch: &[(TextId, String)], threads: usize) -> Result<()> {
-        if batch.is_empty() {
-            return Ok(());
-        }
+    fn store(&self, index: &Index, batch: &[Waiting], threads: usize) -> stemma_graph::Result<()> {
         let Embedder { signature, dimensions, .. } = &self.embedder;
-        let texts: Vec<&str> = batch.iter().map(|(_, words)| words.as_str()).collect();
-        let made = batch.iter().zip(self.embedder.embed_all(&texts, threads)?);
-        let made: Vec<_> = made.filter_map(|(text, vector)| Some((text, Quantized::of(&vector?)))).collect();
-        let records = made.iter().map(|((_, words), vector)| (hash_text(words), vector));
+        let made = self.obtain(index.ledger(), batch, threads)?;
+        let records = made.iter().map(|(it, vector)| (hash_text(&it.words), vector));
         index
             .vector_files
             .append(signature, *dimensions, records, |hash| index.read().catalog.find_text(hash).is_some())?;
         let mut vectors = self.vectors.write();
-        made.iter().for_each(|((text, _), vector)| vectors.insert(*text, vector));
+        made.iter().for_each(|(it, vector)| vectors.insert(it.text, vector));
         Ok(())
+    }
+
+    /// Takes the vectors that another server on this ledger has made already, and makes and shares the rest.
+    fn obtain<'b>(
+        &self,
+        ledger: &dyn Ledger,
+        batch: &'b [Waiting],
+        threads: usize,
+    ) -> stemma_graph::Result<Vec<(&'b Waiting, Quantized)>> {
+        let Embedder { signature, dimensions, .. } = &self.embedder;
+        let shared = ledger.shared(signature, &batch.iter().map(|it| it.node).collect::<Vec<_>>())?;
+        let (mut vectors, mut missing) = (Vec::new(), Vec::new());
+        for it in batch {
+            let found =
+                shared.iter().find(|(node, _)| *node == it.node).and_then(|(_, bytes)| Quantized::decode(bytes));
+            match found.filter(|vector| vector.values.len() == *dimensions) {
+                Some(vector) => vectors.push((it, vector)),
+                None => missing.push(it),
+            }
+        }
+        if !missing.is_empty() {
+            let made =
+                self.embedder.embed_all(&missing.iter().map(|it| it.words.as_str()).collect::<Vec<_>>(), threads)?;
+            let known = vectors.len();
+            vectors
+                .extend(missing.into_iter().zip(made).filter_map(|(it, vector)| Some((it, Quantized::of(&vector?)))));
+            ledger.share(
+                signature,
+                &vectors[known..].iter().map(|(it, vector)| (it.node, vector.encode())).collect::<Vec<_>>(),
+            )?;
+        }
+        Ok(vectors)
     }
 }
 
-/// The words of a text, if a live passage or fact has them. Digests repeat those, and are found by their words.
-fn live_words(catalog: &Catalog, view: &View, text: TextId) -> Option<String> {
-    let copies = catalog.copies(text).filter(|&node| !catalog.digests.contains(node as usize));
-    Some(copies.filter_map(|node| view.node(NodeId(node))).find(|node| node.is_live())?.text().into_owned())
+/// A text to embed, with a node that has it.
+struct Waiting {
+    text: TextId,
+    node: NodeId,
+    words: String,
+}
+
+impl Waiting {
+    /// `None` unless a live passage or fact has the text. Digests repeat those, and are found by their words.
+    fn find(catalog: &Catalog, view: &View, text: TextId) -> Option<Self> {
+        let copies = catalog.copies(text).filter(|&node| !catalog.digests.contains(node as usize));
+        let node = copies.filter_map(|node| view.node(NodeId(node))).find(|node| node.is_live())?;
+        Some(Self { text, node: node.id(), words: document::embedded_text(node)?.into_owned() })
+    }
 }
 
 impl Backlog {
@@ -108,12 +150,12 @@ impl Backlog {
         self.next = catalog.text_count();
         if self.revision != view.snapshot().revision() {
             self.revision = view.snapshot().revision();
-            let restored = self.withdrawn.extract_if(.., |text| live_words(catalog, view, *text).is_some());
+            let restored = self.withdrawn.extract_if(.., |text| Waiting::find(catalog, view, *text).is_some());
             restored.for_each(|text| self.waiting.push_front(text));
         }
     }
 
-    fn take(&mut self, catalog: &Catalog, view: &View, turn: Turn) -> Option<Vec<(TextId, String)>> {
+    fn take(&mut self, catalog: &Catalog, view: &View, turn: Turn) -> Option<Vec<Waiting>> {
         let count = self.waiting.len();
         let taken = match turn {
             Turn::Newest => count.saturating_sub(BATCH)..count,
@@ -124,8 +166,8 @@ impl Backlog {
         }
         let mut batch = Vec::new();
         for text in self.waiting.drain(taken) {
-            match live_words(catalog, view, text) {
-                Some(words) => batch.push((text, words)),
+            match Waiting::find(catalog, view, text) {
+                Some(waiting) => batch.push(waiting),
                 None => self.withdrawn.push(text),
             }
         }

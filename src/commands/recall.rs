@@ -5,10 +5,10 @@ use chrono::{DateTime, Utc};
 use clap::{Args, Subcommand};
 use serde::de::DeserializeOwned;
 use stemma_api::service::recall::{Effort, Found, ModelState, ModelStatus, RecallStatus, Recalled, Search};
-use stemma_graph::MemoryKind;
+use stemma_graph::{Memory, MemoryKind, Status};
 
-use super::entities::from_day_start;
-use crate::client::Route;
+use super::entities::to_day_end;
+use crate::client::{Client, Route};
 use crate::output::{self, word};
 use crate::session::{ReaderOptions, Session};
 
@@ -16,6 +16,12 @@ use crate::session::{ReaderOptions, Session};
 pub enum Command {
     /// Find the memories that answer a question
     Recall(Box<Question>),
+    /// Show one memory, with the words that it cites
+    Memory {
+        id: String,
+        #[command(flatten)]
+        reader: ReaderOptions,
+    },
     /// Say whether search by meaning is ready
     Models,
 }
@@ -79,10 +85,19 @@ fn named<T: DeserializeOwned>(name: &str) -> serde_json::Result<T> {
 impl Command {
     pub fn run(self, session: &Session) -> Result<()> {
         let client = session.client()?;
-        let Self::Recall(question) = self else {
-            return session.print(&client.get("/v1/recall/status")?, readiness);
-        };
-        let Question { query, limit, kind, focus, include_archived, as_of, known_at, explain, reader } = *question;
+        match self {
+            Self::Recall(question) => question.ask(session, &client),
+            Self::Memory { id, reader } => {
+                session.print(&client.get(Route::new("/v1/memories").join(&id).with(&session.who(&reader))?)?, cited)
+            }
+            Self::Models => session.print(&client.get("/v1/recall/status")?, readiness),
+        }
+    }
+}
+
+impl Question {
+    fn ask(self, session: &Session, client: &Client) -> Result<()> {
+        let Question { query, limit, kind, focus, include_archived, as_of, known_at, explain, reader } = self;
         let search = Search {
             limit: Some(limit),
             kinds: Some(kind).filter(|kinds| !kinds.is_empty()),
@@ -113,7 +128,7 @@ fn result(rank: usize, recalled: &Recalled) -> String {
     if recalled.outdated {
         text += " · since superseded or refuted";
     }
-    for fact in recalled.facts.iter().filter(|fact| fact.status != stemma_graph::Status::Stated) {
+    for fact in recalled.facts.iter().filter(|fact| fact.status != Status::Stated) {
         text += &format!("\n    {}: {}", word(&fact.status), fact.text);
     }
     if let Some(explanation) = &recalled.explanation {
@@ -125,6 +140,13 @@ fn result(rank: usize, recalled: &Recalled) -> String {
         }
     }
     text
+}
+
+fn cited(memory: &Memory) -> String {
+    let quotes = memory.citations.iter().filter(|citation| citation.quote != memory.text);
+    quotes.fold(output::memory(memory), |text, it| {
+        format!("{text}\n\n> {}\n    {}", it.quote.replace('\n', "\n> "), it.source)
+    })
 }
 
 fn readiness(status: &RecallStatus) -> String {
@@ -146,9 +168,4 @@ fn readiness(status: &RecallStatus) -> String {
         text += "\n\nA server embeds in the background. `stemma consolidate` does it now, and waits.";
     }
     text
-}
-
-fn to_day_end(text: &str) -> Result<DateTime<Utc>, String> {
-    let rest_of_day = if text.contains(':') { 0 } else { 86_399 };
-    Ok(from_day_start(text)?.to_utc() + chrono::TimeDelta::seconds(rest_of_day))
 }

@@ -1,14 +1,15 @@
 //! Recall.
 
+use stemma_graph::Memory;
 use utoipa_axum::routes;
 
 use super::Routes;
-use super::request::{Answer, Asking, Body, Plain};
+use super::request::{Answer, Asking, Body, Id, Plain};
 use crate::Who;
 use crate::service::recall::{Found, RecallStatus, Search};
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(recall)).routes(routes!(recall_status))
+    Routes::new().routes(routes!(recall)).routes(routes!(get_memory)).routes(routes!(recall_status))
 }
 
 /// Find the memories that answer a question
@@ -16,6 +17,13 @@ pub fn routes() -> Routes {
     responses((status = 200, description = "The best of what the reader sees", body = Found)))]
 async fn recall(request: Asking, Body(search): Body<Search>) -> Answer<Found> {
     request.answer(move |service, call, _| service.recall(call, &search)).await
+}
+
+/// Read a memory
+#[utoipa::path(get, path = "/v1/memories/{id}", tag = "recall", params(("id" = String, Path), Who),
+    responses((status = 200, description = "As it stands for the reader", body = Memory)))]
+async fn get_memory(request: Asking, Id(id): Id) -> Answer<Memory> {
+    request.answer(move |service, call, _| service.memory(call, &id)).await
 }
 
 /// Ask, as an admin, whether search by meaning is ready

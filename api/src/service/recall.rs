@@ -1,6 +1,7 @@
 //! Recall.
 
-use stemma_graph::{Result, Scope};
+use stemma_graph::fact::When;
+use stemma_graph::{Error, Memory, Result, Scope};
 pub use stemma_recall::{
     Effort, Explanation, FoldedFact, Found, ModelState, ModelStatus, RecallStatus, Recalled, Search, Signal,
 };
@@ -32,6 +33,12 @@ impl Service {
     /// The memories that best answer a question, among those that the reader sees.
     pub fn recall(&self, call: &Call, search: &Search) -> Result<Found> {
         self.read(&call.in_run(search.run.as_deref())?, "recall", |view| self.recall.search(view, search))
+    }
+
+    pub fn memory(&self, call: &Call, id: &str) -> Result<Memory> {
+        self.read(call, "memory", |view| {
+            view.find(id).and_then(|node| node.memory(When::default())).ok_or_else(|| Error::not_found("memory", id))
+        })
     }
 
     /// Its counts take in every source, so it is for admins.

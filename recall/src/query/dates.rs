@@ -67,6 +67,11 @@ static SPELLINGS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     spellings.iter().filter_map(|pattern| Regex::new(&pattern.replace(r"\b", r"(?-u:\b)")).ok()).collect()
 });
 
+/// Whether a text in lower case holds a date.
+pub fn is_in(text: &str) -> bool {
+    SPELLINGS.iter().any(|spelling| spelling.is_match(text))
+}
+
 /// The times that a question names.
 #[derive(Debug, Default)]
 pub struct Dates {

@@ -31,10 +31,17 @@ fn list(file: &str) -> impl Iterator<Item = &str> {
 
 static FUNCTION_WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| list(include_str!("words/function.txt")).collect());
 static LATEST_WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| list(include_str!("words/latest.txt")).collect());
+static TIME_WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| list(include_str!("words/time.txt")).collect());
 static REQUEST_TERMS: LazyLock<HashSet<String>> = LazyLock::new(|| {
     let term = |word: &str| if word.is_ascii() { analyzer::terms(word).pop() } else { Some(word.to_owned()) };
     list(include_str!("words/request.txt")).filter_map(term).collect()
 });
+
+/// Whether a text places something in time.
+pub fn tells_time(text: &str) -> bool {
+    let text = text.to_ascii_lowercase();
+    text.split(|letter: char| !letter.is_alphanumeric()).any(|word| TIME_WORDS.contains(word)) || dates::is_in(&text)
+}
 
 pub struct Word {
     pub term: String,
@@ -87,6 +94,7 @@ pub struct Question {
     /// Keywords ask where those words stand; a sentence may be answered by what stands around them.
     pub is_sentence: bool,
     pub wants_latest: bool,
+    pub asks_when: bool,
 }
 
 impl Question {
@@ -99,7 +107,11 @@ impl Question {
         let is_sentence = count(Shape::Word) + count(Shape::Character) / 2 >= SENTENCE_WORDS
             && (count(Shape::Pair) > 0 || words.iter().any(Word::is_function));
         let wants_latest = search.uses(Signal::Date) && words.iter().any(|word| LATEST_WORDS.contains(&*word.folded));
-        let mut question = Self { text, terms: Vec::new(), dates, named, is_sentence, wants_latest };
+        let begins = |opening: &str| {
+            opening.split(' ').eq(words.iter().map(|word| &*word.folded).take(opening.split(' ').count()))
+        };
+        let asks_when = search.uses(Signal::Date) && include_str!("words/when.txt").lines().any(begins);
+        let mut question = Self { text, terms: Vec::new(), dates, named, is_sentence, wants_latest, asks_when };
 
         let pairs: HashSet<usize> =
             words.iter().filter(|w| w.shape == Shape::Pair).flat_map(|w| [w.span.start, w.span.end]).collect();

@@ -18,8 +18,8 @@ pub struct Saturation {
 }
 
 impl Saturation {
-    /// Below the usual `b` of 0.75, since a longer message tends to say more, not to say it at greater length.
-    pub const TEXT: Self = Self { k1: 1.2, b: 0.5 };
+    /// Below the usual 1.2 and 0.75: a longer message tends to say more, not to say it at greater length.
+    pub const TEXT: Self = Self { k1: 0.9, b: 0.5 };
 
     /// The count at which a text of this length, relative to the usual, gets half of a term's weight.
     pub fn half_point(self, relative_length: f32) -> f32 {

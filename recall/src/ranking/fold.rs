@@ -9,6 +9,7 @@ use stemma_graph::{MemoryKind, Node, Status};
 use super::signals::{Parts, Scored, Scoring};
 use crate::Signal;
 use crate::catalog::{Entry, TieBreak};
+use crate::query;
 use crate::words::analyzer;
 
 /// As many sources as a memory lists.
@@ -23,6 +24,9 @@ const SPECULATIVE: f32 = -0.03;
 const ARCHIVED: f32 = -0.3;
 /// A digest repeats what the passages say, and being long it holds many words.
 const DIGEST: f32 = -0.4;
+
+/// Asked when, a memory that says when.
+const TELLS_TIME: f32 = 0.15;
 
 /// What the fact that least bears on the question keeps of its passage's score.
 const LEAST_FACT_SHARE: f32 = 0.5;
@@ -81,16 +85,8 @@ impl<'v> Scoring<'_, 'v> {
                 continue;
             }
             // "Yes" in another conversation is not the same thing said, so only a match gathers its copies.
-            let is_copy = |copy: &&Entry| {
-                copy.kind == entry.kind && copy.node() != entry.node() && scope.wanted.contains(copy.node() as usize)
-            };
-            let copies = scope
-                .catalog
-                .copies(entry.text)
-                .take_while(|_| scored[at].matches)
-                .filter_map(|node| scope.catalog.get(node));
-            let mut copies: Vec<&Entry> =
-                copies.filter(is_copy).filter(|copy| folded.insert(copy.node()) && scope.admits(copy)).collect();
+            let mut copies = if scored[at].matches { self.copies_of(entry) } else { Vec::new() };
+            copies.retain(|copy| folded.insert(copy.node()) && scope.admits(copy));
             folded.insert(entry.node());
             copies.sort_unstable_by_key(|copy| copy.tie_break());
             let mut unlisted = copies.len().saturating_sub(MOST_REPEATS);
@@ -111,6 +107,12 @@ impl<'v> Scoring<'_, 'v> {
         hits
     }
 
+    fn copies_of(&self, entry: &Entry) -> Vec<&Entry> {
+        let (catalog, wanted) = (self.scope.catalog, &self.scope.wanted);
+        let others = catalog.copies(entry.text).filter(|&node| node != entry.node() && wanted.contains(node as usize));
+        others.filter_map(|node| catalog.get(node)).filter(|copy| copy.kind == entry.kind).collect()
+    }
+
     /// What an entry is returned as: itself or, where passages are not wanted, each of its facts.
     fn hits_of(&self, entry: &Entry, at: usize, scored: &Scored) -> Vec<Hit<'v>> {
         let (scope, when) = (self.scope, self.scope.search.when());
@@ -118,6 +120,9 @@ impl<'v> Scoring<'_, 'v> {
         let hit = |node: Node<'v>, share: f32, facts: Vec<(Node<'v>, Standing)>| {
             let mut parts = scored.parts;
             parts.scale(share);
+            if self.question.asks_when && query::tells_time(&node.text()) {
+                parts[Signal::Date] += TELLS_TIME * (1.0 - scored.fragment);
+            }
             if scope.search.uses(Signal::Standing) {
                 let standings = node.standing(when).into_iter().chain(facts.iter().map(|&(_, standing)| standing));
                 let standing = standings.map(weight_of).reduce(f32::max).unwrap_or(0.0);

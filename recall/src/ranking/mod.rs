@@ -5,6 +5,7 @@ mod context;
 mod deep;
 mod entities;
 mod fold;
+mod nearest;
 mod present;
 mod scope;
 mod seeds;
@@ -18,9 +19,9 @@ use stemma_graph::{Node, Result, View};
 use self::clues::Clues;
 use self::context::Context;
 pub use self::fold::Hit;
+use self::nearest::Nearest;
 pub use self::present::MOST_SOURCES;
 use self::scope::Scope;
-use self::seeds::Nearest;
 use self::signals::Scoring;
 use crate::meaning::Meaning;
 use crate::query::{Question, Speakers};
@@ -29,10 +30,12 @@ use crate::{Effort, Found, ModelState, Recall, Search, Signal};
 /// Hits that are settled before the cut, since standing and the cross-encoder still reorder them.
 const LEAST_CONSIDERED: usize = 50;
 
-/// A question counts as unanswered when no memory holds this share of its subject, or is this near in meaning.
-const ANSWERING_COVERAGE: f32 = 0.4;
-const ANSWERING_SIMILARITY: f32 = 0.4;
-/// It then gets no more than this many of the nearest misses.
+/// A question counts as answered when the share of its subject that some exchange holds, plus twice the best
+/// similarity, comes to this: 40% of the words and a related meaning, say, or no words and a close one.
+const ANSWERED: f32 = 0.9;
+/// Stands in for the best similarity where no embedder can read the question, which may just be a paraphrase.
+const ASSUMED_SIMILARITY: f32 = 0.35;
+/// An unanswered question gets no more than this many of the nearest misses.
 const FEW: usize = 3;
 
 /// A hit, with what is needed of its context once the index has been let go.
@@ -132,11 +135,10 @@ impl Recall {
             None => scoring.score(|_| false),
         };
 
-        // Without an embedder's second opinion, few shared words may just be a paraphrase.
-        let is_unanswered = question.is_sentence
-            && embedded.is_some()
-            && nearest.best < ANSWERING_SIMILARITY
-            && scored.iter().all(|it| it.coverage < ANSWERING_COVERAGE);
+        let coverage = scored.iter().map(|it| it.nearby_coverage).fold(0.0, f32::max);
+        let is_read = embedded.is_some() && notices.is_empty();
+        let similarity = if is_read { nearest.best } else { nearest.best.max(ASSUMED_SIMILARITY) };
+        let is_unanswered = question.is_sentence && question.has_subject() && coverage + 2.0 * similarity < ANSWERED;
         let mut hits = scoring.fold(&scored, &seeds, search.limit().max(LEAST_CONSIDERED));
         if is_unanswered {
             hits.retain(|hit| hit.scored.matches);

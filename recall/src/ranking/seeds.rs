@@ -6,9 +6,9 @@ use std::collections::BinaryHeap;
 use foldhash::HashMap;
 
 use super::clues::Clues;
+use super::nearest::{Nearest, RELATED};
 use super::scope::Scope;
 use crate::catalog::{Entry, TextId};
-use crate::meaning::Meaning;
 use crate::query::Question;
 
 /// From each arm. Up to this limit, a shorter list of results is the start of a longer one.
@@ -17,60 +17,8 @@ const SEEDS: usize = 50;
 /// Copies of one text fold into one result, so they may not crowd out the rest; a few let the best context win.
 const MOST_COPIES: usize = 3;
 
-/// Up to this many memories, every vector is scored in full.
-const FEW: usize = 8_192;
-
-/// The similarity of the text at this rank is what the reader's memories reach by chance.
-const NEAREST: usize = 100;
-
-/// Sentence embedders put loosely related texts above the first, and texts on one subject above the second.
-const UNRELATED: f32 = 0.15;
-pub const RELATED: f32 = 0.3;
-
 /// How much being by the right speaker, or from the right time, multiplies a match's claim to be a seed.
 const PRIOR: f32 = 0.5;
-
-/// The texts whose meaning is nearest the question's.
-#[derive(Default)]
-pub struct Nearest {
-    similarities: HashMap<TextId, f32>,
-    floor: f32,
-    pub best: f32,
-}
-
-impl Nearest {
-    pub fn find(scope: &Scope, meaning: &Meaning, query: &[f32]) -> Self {
-        let (catalog, vectors) = (scope.catalog, meaning.vectors.read());
-        let is_wanted = |node: u32| scope.wanted.contains(node as usize) && scope.counts(node);
-        let texts = if scope.wanted.difference_count(&catalog.digests) <= FEW {
-            let entries = scope.wanted.difference(&catalog.digests).filter_map(|node| catalog.get(node as u32));
-            let mut texts: Vec<TextId> = entries.map(|entry| entry.text).collect();
-            texts.sort_unstable();
-            texts.dedup();
-            texts
-        } else {
-            vectors.shortlist(query, |text| catalog.copies(text).any(is_wanted))
-        };
-        let mut found = vectors.cosines(query, texts);
-        found.iter_mut().for_each(|(_, cosine)| *cosine = meaning.embedder.similarity(*cosine));
-        let rank = NEAREST.max(2 * scope.search.limit());
-        let by_chance =
-            (rank < found.len()).then(|| found.select_nth_unstable_by(rank, |a, b| b.1.total_cmp(&a.1)).1.1);
-        let floor = by_chance.unwrap_or(0.0).max(UNRELATED);
-        found.retain(|&(_, similarity)| similarity > floor);
-        let best = found.iter().map(|&(_, similarity)| similarity).fold(0.0, f32::max);
-        Self { similarities: found.into_iter().collect(), floor, best }
-    }
-
-    pub fn similarity(&self, text: TextId) -> Option<f32> {
-        self.similarities.get(&text).copied()
-    }
-
-    /// From 0 at chance to 1 for the best, unless even the best is hardly above chance.
-    pub fn strength(&self, similarity: f32) -> f32 {
-        (similarity - self.floor) / (self.best - self.floor).max(RELATED - UNRELATED)
-    }
-}
 
 pub fn choose<'a>(scope: &Scope<'a, '_>, question: &Question, clues: &Clues, nearest: &Nearest) -> Vec<&'a Entry> {
     let catalog = scope.catalog;
@@ -86,10 +34,7 @@ pub fn choose<'a>(scope: &Scope<'a, '_>, question: &Question, clues: &Clues, nea
     let mut seeds = weighed(clues.score(scope));
 
     let related = nearest.similarities.iter().filter(|&(_, &similarity)| similarity >= RELATED);
-    let copies = related.flat_map(|(&text, &similarity)| catalog.copies(text).map(move |node| (similarity, node)));
-    seeds.extend(weighed(
-        copies.filter(|&(_, node)| scope.wanted.contains(node as usize) && scope.counts(node)).collect(),
-    ));
+    seeds.extend(weighed(related.map(|(&node, &similarity)| (similarity, node)).collect()));
 
     // "What did Ana say last week?" has no words to match.
     if !question.has_subject() && (has_prior || scope.search.entities.is_some()) {

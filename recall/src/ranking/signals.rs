@@ -4,8 +4,8 @@ use stemma_graph::MemoryKind;
 
 use super::clues::{Clues, Saturation};
 use super::context::{Carry, Context};
+use super::nearest::{Nearest, RELATED};
 use super::scope::Scope;
-use super::seeds::{Nearest, RELATED};
 use crate::Signal;
 use crate::catalog::Entry;
 use crate::query::Question;
@@ -13,12 +13,12 @@ use crate::query::Question;
 // What a memory is about. Each signal runs from 0 to 1 before its weight, and their sum is scaled so that the best is 1.
 
 /// Low, because a memory's own words also count in `NEARBY` and `TOPIC`, of which it is the centre.
-const WORDS: f32 = 0.25;
-const NEARBY: f32 = 0.5;
+const WORDS: f32 = 0.15;
+const NEARBY: f32 = 1.0;
 const TOPIC_WORDS: f32 = 1.0;
-const MEANING: f32 = 0.75;
+const MEANING: f32 = 1.0;
 const TOPIC_MEANING: f32 = 0.75;
-const REPLY: f32 = 0.5;
+const REPLY: f32 = 0.75;
 
 // Added to that, as shares of the best match.
 
@@ -26,21 +26,28 @@ const REPLY: f32 = 0.5;
 const COVERAGE: f32 = 0.1;
 const SPEAKER: f32 = 0.3;
 /// For lying in a stretch where the named person holds the floor.
-const FLOOR: f32 = 0.4;
+const FLOOR: f32 = 0.6;
 /// A named time is nearly a filter, but talk often comes days after the event.
-const DATE: f32 = 0.5;
+const DATE: f32 = 0.6;
 const LATEST: f32 = 0.3;
 const SUBSTANCE: f32 = 0.1;
 
 /// An answer follows its question, and a discussion follows its announcement, so both carry further forward.
 const NEAR: Carry = Carry { forward: 1.5, backward: 1.0 };
-const FAR: Carry = Carry { forward: 8.0, backward: 5.0 };
+const FAR: Carry = Carry { forward: 12.0, backward: 5.0 };
 
 /// A stretch has room to come back to its subject, so repeats count for longer than in one text.
 const STRETCH: Saturation = Saturation { k1: 2.0, b: 0.75 };
 
 /// A memory with no neighbours is scored as if it had this share of a stretch around it, saying nothing.
 const LEAST_STRETCH: f32 = 0.5;
+
+/// Words count in full once some exchange holds this share of the question's subject. Below it they are weak
+/// evidence, however they compare among themselves.
+const CONFIDENT_COVERAGE: f32 = 0.3;
+
+/// An exchange holds a word that carries this much to its centre.
+const WITHIN_EXCHANGE: f32 = 0.3;
 
 /// Where messages are shorter than a sentence, as in a transcript, the stretch is the unit of meaning.
 const FRAGMENT_BYTES: f32 = 75.0;
@@ -85,6 +92,8 @@ pub struct Scored {
     pub clues: u64,
     /// The share of the question's subject that it holds.
     pub coverage: f32,
+    /// The same, with its near neighbours.
+    pub nearby_coverage: f32,
     pub similarity: Option<f32>,
     /// Whether it matches by itself, and not only by its company.
     pub matches: bool,
@@ -118,15 +127,15 @@ impl Scoring<'_, '_> {
         let mut scored = vec![Scored::default(); context.entries.len()];
         let lengths = self.column(|entry| scope.catalog.length(entry.node()).into());
         let [words, nearby, topic] = self.words(&lengths, &mut scored);
-        // Words that cover little of the question are weak evidence, however they compare among themselves.
-        let confidence = highest(scored.iter().map(|it| it.coverage)).max(0.1).sqrt();
+        let coverage = highest(scored.iter().map(|it| it.nearby_coverage));
+        let confidence = (coverage / CONFIDENT_COVERAGE).clamp(0.25, 1.0);
         let (words, nearby, topic) = (scaled(words, confidence), scaled(nearby, confidence), scaled(topic, confidence));
 
-        let best_meaning = if nearest.best > 0.0 { nearest.strength(nearest.best) } else { 0.0 };
+        let best_meaning = nearest.strength(nearest.best);
         let mut meaning = vec![0.0; scored.len()];
         for (at, (it, entry)) in scored.iter_mut().zip(&context.entries).enumerate() {
-            let is_read = scope.counts(entry.node()) && has_vector(entry);
-            it.similarity = nearest.similarity(entry.text).filter(|_| is_read);
+            it.similarity = nearest.similarities.get(&entry.node()).copied();
+            let is_read = it.similarity.is_some() || scope.counts(entry.node()) && has_vector(entry);
             it.matches |= it.similarity.is_some_and(|similarity| similarity >= RELATED);
             meaning[at] =
                 if is_read { it.similarity.map_or(0.0, |s| nearest.strength(s)) } else { words[at] * best_meaning };
@@ -168,33 +177,32 @@ impl Scoring<'_, '_> {
     fn words(&self, lengths: &[f32], scored: &mut [Scored]) -> [Vec<f32>; 3] {
         let Self { context, clues, .. } = *self;
         let usual = (lengths.iter().map(|&length| length as u64).sum::<u64>() + 1) as f32 / lengths.len() as f32;
-        let spreads = [(None, Saturation::TEXT), (Some(NEAR), Saturation::TEXT), (Some(FAR), STRETCH)];
-        let half_points = spreads.map(|(carry, saturation)| -> Vec<f32> {
-            let Some(carry) = carry else {
-                return lengths.iter().map(|length| saturation.half_point(length / usual)).collect();
-            };
+        let of_spread = |carry: Carry, saturation: Saturation| -> Vec<f32> {
             let (usual, lengths) = (usual * carry.mass(), context.spread(lengths, carry));
             lengths.iter().map(|length| saturation.half_point((length / usual).max(LEAST_STRETCH))).collect()
-        });
+        };
+        let alone = lengths.iter().map(|length| Saturation::TEXT.half_point(length / usual)).collect();
+        let half_points = [alone, of_spread(NEAR, Saturation::TEXT), of_spread(FAR, STRETCH)];
         let mut by_node: Vec<(u32, usize)> = context.entries.iter().map(|entry| entry.node()).zip(0..).collect();
         by_node.sort_unstable();
 
-        let mut sums = spreads.map(|_| vec![0.0; lengths.len()]);
-        let mut counts = vec![0.0; lengths.len()];
+        let mut sums = [(); 3].map(|()| vec![0.0; lengths.len()]);
         for (number, clue) in clues.found.iter().enumerate() {
-            for (&(_, at), count) in by_node.iter().zip(clue.counts(by_node.iter().map(|&(node, _)| node))) {
+            let share = if clue.is_subject { clue.weight / clues.subject_weight } else { 0.0 };
+            let mut counts = vec![0.0; lengths.len()];
+            let held = by_node.iter().zip(clue.counts(by_node.iter().map(|&(node, _)| node)));
+            for (&(_, at), count) in held.filter(|&(_, count)| count > 0) {
                 counts[at] = count as f32;
-                if count > 0 {
-                    scored[at].clues |= 1 << number;
-                    scored[at].matches |= clue.is_telling;
-                    scored[at].coverage += if clue.is_subject { clue.weight / clues.subject_weight } else { 0.0 };
-                }
+                scored[at].clues |= 1 << number;
+                scored[at].matches |= clue.is_telling;
+                scored[at].coverage += share;
             }
-            for (((carry, _), half_points), sums) in spreads.iter().zip(&half_points).zip(&mut sums) {
-                let spread = carry.map(|carry| context.spread(&counts, carry));
-                for ((sum, count), half_point) in
-                    sums.iter_mut().zip(spread.as_ref().unwrap_or(&counts)).zip(half_points)
-                {
+            let (near, far) = (context.spread(&counts, NEAR), context.spread(&counts, FAR));
+            for (it, _) in scored.iter_mut().zip(&near).filter(|&(_, &count)| count > WITHIN_EXCHANGE) {
+                it.nearby_coverage += share;
+            }
+            for ((sums, counts), half_points) in sums.iter_mut().zip([counts, near, far]).zip(&half_points) {
+                for ((sum, count), half_point) in sums.iter_mut().zip(counts).zip(half_points) {
                     *sum += clue.weight * count / (count + half_point);
                 }
             }

@@ -45,11 +45,10 @@ impl Files {
         if !path.exists() {
             return Ok(());
         }
-        let mut vector = Quantized { scale: 0.0, values: vec![0; dimensions] };
         each_record(&path, dimensions, |record| {
-            if let Some((hash, scale, values)) = parse(record) {
-                vector.scale = scale;
-                vector.values.iter_mut().zip(values).for_each(|(value, &byte)| *value = byte as i8);
+            if let Some((hash, vector)) =
+                parse(record).and_then(|(hash, bytes)| Some((hash, Quantized::decode(bytes)?)))
+            {
                 take(hash, &vector);
             }
             Ok(())
@@ -68,9 +67,7 @@ impl Files {
         let mut bytes = Vec::new();
         for (hash, vector) in vectors.filter(|(hash, _)| is_kept(hash)) {
             let start = bytes.len();
-            bytes.extend(
-                hash.into_iter().chain(vector.scale.to_le_bytes()).chain(vector.values.iter().map(|&v| v as u8)),
-            );
+            bytes.extend(hash.into_iter().chain(vector.encode()));
             bytes.extend(crc32fast::hash(&bytes[start..]).to_le_bytes());
         }
         fs::create_dir_all(&self.folder)?;
@@ -119,9 +116,7 @@ fn each_record(path: &Path, dimensions: usize, mut take: impl FnMut(&[u8]) -> io
     (0..count).try_for_each(|_| file.read_exact(&mut record).and_then(|()| take(&record)))
 }
 
-fn parse(record: &[u8]) -> Option<(&TextHash, f32, &[u8])> {
+fn parse(record: &[u8]) -> Option<(&TextHash, &[u8])> {
     let (content, checksum) = record.split_last_chunk()?;
-    let (hash, rest) = content.split_first_chunk()?;
-    let (scale, values) = rest.split_first_chunk()?;
-    (crc32fast::hash(content) == u32::from_le_bytes(*checksum)).then_some((hash, f32::from_le_bytes(*scale), values))
+    content.split_first_chunk().filter(|_| crc32fast::hash(content) == u32::from_le_bytes(*checksum))
 }

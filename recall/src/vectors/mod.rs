@@ -25,6 +25,15 @@ impl Quantized {
         let round = |value: f32| if value > 0.0 { (value / scale).round().max(1.0) } else { (value / scale).round() };
         Self { scale, values: vector.iter().map(|&value| round(value) as i8).collect() }
     }
+
+    pub fn encode(&self) -> Vec<u8> {
+        self.scale.to_le_bytes().into_iter().chain(self.values.iter().map(|&value| value as u8)).collect()
+    }
+
+    pub fn decode(bytes: &[u8]) -> Option<Self> {
+        let (scale, values) = bytes.split_first_chunk()?;
+        Some(Self { scale: f32::from_le_bytes(*scale), values: values.iter().map(|&byte| byte as i8).collect() })
+    }
 }
 
 pub struct Vectors {

@@ -1,4 +1,6 @@
-//! The terms under which a node is indexed. They are the same for every reader.
+//! The terms and the text under which a node is indexed. They are the same for every reader.
+
+use std::borrow::Cow;
 
 use foldhash::HashSet;
 use stemma_graph::{Node, NodeId, NodeKind, View};
@@ -13,6 +15,17 @@ const MOST_CAPTION_CHARACTERS: usize = 256;
 pub fn host(node: Node<'_>) -> Option<Node<'_>> {
     node.fact().filter(|fact| fact.is_extracted())?;
     node.inputs().next().map(|(input, _)| input).filter(|input| input.kind() == NodeKind::Passage)
+}
+
+/// What stands for a memory's meaning. For an extracted fact that is the sentence it quotes, where that is one of
+/// several: a passage's vector blurs them together.
+pub fn embedded_text(node: Node<'_>) -> Option<Cow<'_, str>> {
+    /// Anything shorter means little alone.
+    const LEAST_BYTES: usize = 20;
+    let Some(host) = host(node) else { return node.kind().is_memory().then(|| node.text()) };
+    let Cow::Borrowed(passage) = host.text() else { return None };
+    let sentence = node.fact()?.quote?.of(passage);
+    (LEAST_BYTES..passage.len() * 3 / 4).contains(&sentence.len()).then_some(sentence.into())
 }
 
 /// A passage's title and heading.
