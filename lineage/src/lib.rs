@@ -22,10 +22,15 @@
 //! ```
 
 mod activity;
+mod copies;
 mod kin;
 mod order;
+mod rdf;
+pub mod sparql;
 mod trace;
 
 pub use activity::{Activity, ActivityKind, note_version};
+pub use copies::{Likeness, SourceCopy, copies};
 pub use kin::{DATASETS, JOBS, kind_of, speaker_of};
+pub use rdf::{RdfSyntax, export};
 pub use trace::{Direction, Drawing, Lineage, LineageEdge, LineageNode, Link, Question, Root};

@@ -5,7 +5,7 @@ use clap::{ArgGroup, Args, Subcommand};
 use stemma_api::service::revocations::{Impact, RevocationInfo, RevocationList, Withdrawal};
 
 use crate::client::Route;
-use crate::output::{count, table};
+use crate::output::{count, table, word};
 use crate::session::Session;
 
 #[derive(Subcommand)]
@@ -76,6 +76,13 @@ pub fn touched(impact: &Impact) -> String {
     }
     if !impact.runs.is_empty() {
         text += &format!("\nRuns that hold it: {}.", impact.runs.join(", "));
+    }
+    if !impact.copies.is_empty() {
+        let rows = impact.copies.iter().map(|copy| vec![copy.source.clone(), word(&copy.likeness), copy.of.clone()]);
+        text += &format!(
+            "\nThese copies would stay unless you name them too:\n{}",
+            table(&["source", "likeness", "of"], rows)
+        );
     }
     text
 }

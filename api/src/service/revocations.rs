@@ -8,13 +8,15 @@ use stemma_graph::ledger::ReceiptScan;
 use stemma_graph::receipt::ReceiptKind;
 use stemma_graph::revocation::Selector;
 use stemma_graph::source::MOST_ID_BYTES;
-use stemma_graph::{Error, IdKind, NodeId, Result, Scope, View};
+use stemma_graph::{Error, IdKind, NodeId, NodeKind, Result, Scope, View};
+use stemma_lineage::SourceCopy;
 use utoipa::ToSchema;
 
 use super::oversight::Overseer;
 use super::{Caller, Service};
 
 const MOST_SOURCES: usize = 100_000;
+const MOST_COPIES: usize = 1_000;
 const MOST_REASON_BYTES: usize = 4_096;
 
 /// Names exactly one of `sources`, `collection` and `author`.
@@ -33,9 +35,13 @@ pub struct Withdrawal {
     pub dry_run: bool,
 }
 
+pub(super) fn check_reason(reason: &str) -> Result<()> {
+    Error::check_limit("reason", reason.len(), MOST_REASON_BYTES, "bytes")
+}
+
 impl Withdrawal {
     pub(super) fn selector(&self, view: &View) -> Result<Selector> {
-        Error::check_limit("reason", self.reason.len(), MOST_REASON_BYTES, "bytes")?;
+        check_reason(&self.reason)?;
         match (&self.sources, &self.collection, &self.author) {
             (Some(ids), None, None) => {
                 Error::check_limit("sources", ids.len(), MOST_SOURCES, "entries")?;
@@ -71,6 +77,9 @@ pub struct Impact {
     pub runs: Vec<String>,
     /// The users and agents to whom those manifests and runs showed it.
     pub people: Vec<String>,
+    /// In a dry run, other sources that repeat their words and would stay: the closest first, 1,000 at most.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub copies: Vec<SourceCopy>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -99,14 +108,18 @@ impl Service {
         let selector = withdrawal.selector(&self.oversee(caller, Overseer::Admin, &snapshot)?)?;
         let revoke = || self.store.write(|draft| draft.revoke(selector.clone(), &withdrawal.reason, caller.principal));
         let id = (!withdrawal.dry_run).then(revoke).transpose()?;
+        if id.is_some() {
+            self.keep_withdrawals()?;
+        }
         let snapshot = self.store.snapshot()?;
         let view = self.oversee(caller, Overseer::Admin, &snapshot)?;
-        Ok(Impact { id, ..self.impact(&view, &view.select(&selector))? })
+        Ok(Impact { id, ..self.impact(&view, &view.select(&selector), withdrawal.dry_run)? })
     }
 
     pub fn lift(&self, caller: &Caller, id: &str) -> Result<()> {
         caller.require(Scope::Admin)?;
-        self.store.write(|draft| draft.lift(id))
+        self.store.write(|draft| draft.lift(id))?;
+        self.keep_withdrawals()
     }
 
     pub fn revocations(&self, caller: &Caller) -> Result<RevocationList> {
@@ -134,8 +147,11 @@ impl Service {
         Ok(RevocationList { revocations: revocations.collect() })
     }
 
-    pub(super) fn impact(&self, view: &View, sources: &[NodeId]) -> Result<Impact> {
-        let below = view.descendants(sources);
+    /// Looking for copies reads every source, so only a dry run does it.
+    pub(super) fn impact(&self, view: &View, roots: &[NodeId], dry_run: bool) -> Result<Impact> {
+        let below = view.descendants(roots);
+        let mut copies = if dry_run { stemma_lineage::copies(view, roots, &below) } else { Vec::new() };
+        copies.truncate(MOST_COPIES);
         let nodes = below.iter().filter_map(|&node| view.node(node));
         let memories = nodes.filter(|n| n.kind().is_memory() && !n.is_retired() && !n.is_edited_away()).count();
         let receipts = self.store.receipts().scan(ReceiptScan::Showing(&below), 0, usize::MAX)?;
@@ -144,11 +160,12 @@ impl Service {
         let people: BTreeSet<_> = receipts.iter().flat_map(|receipt| &receipt.parties).copied().collect();
         Ok(Impact {
             id: None,
-            sources: sources.len(),
+            sources: roots.iter().filter_map(|&id| view.node(id)).filter(|n| n.kind() == NodeKind::Source).count(),
             memories,
             manifests: manifests.map(|manifest| manifest.id(view.snapshot())).collect(),
             runs: runs.into_iter().cloned().collect(),
             people: view.directory().ids(people),
+            copies,
         })
     }
 }

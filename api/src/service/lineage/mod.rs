@@ -1,5 +1,7 @@
 //! Lineage, up and down.
 
+pub mod sparql;
+
 use serde::{Deserialize, Serialize};
 use stemma_graph::{Error, Result, View};
 use stemma_lineage::{Direction, Drawing, Lineage, Question, Root};

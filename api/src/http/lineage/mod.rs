@@ -1,5 +1,7 @@
 //! Lineage.
 
+mod sparql;
+
 use axum::Json;
 use axum::response::{IntoResponse, Response};
 use stemma_lineage::{Drawing, Lineage};
@@ -11,7 +13,7 @@ use crate::Who;
 use crate::service::lineage::LineageQuery;
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(get_lineage)).routes(routes!(audit_lineage))
+    Routes::new().routes(routes!(get_lineage)).routes(routes!(audit_lineage)).merge(sparql::routes())
 }
 
 /// Trace where something came from, or what came of it
