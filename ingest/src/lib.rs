@@ -34,7 +34,7 @@ pub use document::{Document, DocumentKind, Parser, serve_parser};
 pub use fault::Fault;
 pub use format::Format;
 pub use rules::RULES_FILE;
-pub use sync::{Destination, Failure, FoundTable, Options, import};
+pub use sync::{Destination, Failure, FoundTable, OnlyAPart, Options, import};
 
 /// A regular expression that is compiled at first use.
 macro_rules! pattern {

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use chrono::{DateTime, Utc};
 
 pub(crate) use self::run::{Halt, READERS_VERSION, Run};
+pub use self::scope::OnlyAPart;
 use self::scope::Scope;
 use crate::listing::{Entry, Listing};
 use crate::protocol::{Applied, Batch, Complete, Finish, Finished, Imports, KnownUnits, Mark, Start};

@@ -13,6 +13,11 @@ pub(crate) type Known = HashMap<Mark, KnownUnit>;
 /// Sets a second folder of some name apart from the first, and a second file of some path.
 pub(super) const ORDINAL: char = '~';
 
+/// A run over a part of an import cannot be complete.
+#[derive(Debug, thiserror::Error)]
+#[error("this is only a part of {}; to delete what has gone, import all of that", .0.display())]
+pub struct OnlyAPart(PathBuf);
+
 pub(crate) struct Scope {
     pub id: Mark,
     pub name: String,
@@ -53,8 +58,7 @@ impl Scope {
         let stands_alone = scope.named || own_root.join(RULES_FILE).exists();
         let root = own_root.ancestors().find(is_imported).filter(|_| !stands_alone).unwrap_or(own_root);
         if options.complete && root != path {
-            let root = root.display();
-            return Err(format!("this is only a part of {root}; to delete what has gone, import all of that").into());
+            return Err(OnlyAPart(root.to_owned()).into());
         }
         scope.origin = origin(imports.key, root);
         scope.origin.folder = root.is_dir() && (root == path || is_imported(&root));

@@ -1,1 +1,0 @@
-//! What imports need of the store.

@@ -1,0 +1,78 @@
+use super::*;
+
+fn letter(id: &str, from: &str, headers: &str, body: &str) -> String {
+    format!(
+        "From: {from}@example.org\nMessage-ID: <{id}@x>\nDate: Wed, 4 Mar 2026 09:30:00 +0100\nSubject: Rates\n{headers}\n\n{body}\n"
+    )
+}
+
+fn mbox(letters: &[String]) -> String {
+    letters.iter().map(|letter| format!("From x Wed Mar  4 09:30:00 2026\n{letter}\n")).collect()
+}
+
+#[test]
+fn a_quotation_goes_with_its_original_whichever_arrives_first() {
+    let original = letter("1", "ana", "To: bo@example.org", "The zircon rate is ten.");
+    let reply = letter("2", "bo", "To: LI@example.org\nIn-Reply-To: <1@x>", "See below.\n\n> The zircon rate is ten.");
+    for order in [[&original, &reply], [&reply, &original]] {
+        let desk = Desk::new("Maildir");
+        for (number, letter) in order.iter().enumerate() {
+            desk.write(&format!(".Sent/cur/177{number}.M1.host:2,S"), letter);
+            desk.import("", &["--readers", "everyone"]);
+        }
+        assert_eq!(desk.audience("mail:1@x"), ["ana", "bo"]);
+        assert_eq!(desk.audience("mail:2@x/quoted"), ["bo", "li"]);
+        assert_eq!(desk.source(LI, "mail:2@x")["text"], "See below.");
+        assert!(desk.source(LI, "mail:2@x/quoted")["author"].is_null());
+
+        desk.revoke(&["mail:1@x"]);
+        assert!(desk.audience("mail:2@x/quoted").is_empty());
+        assert_eq!(desk.audience("mail:2@x"), ["bo", "li"]);
+    }
+}
+
+#[test]
+fn one_mail_in_two_mailboxes_is_one_source_and_a_reused_id_gains_nothing() {
+    let desk = Desk::new("mail");
+    desk.write("ana.mbox", mbox(&[letter("1", "ana", "To: x@other.example\nBcc: li@example.org", "Ten.")]));
+    desk.write("x.mbox", mbox(&[letter("1", "ana", "To: x@other.example", "Ten.")]).replace('\n', "\r\n"));
+    desk.write("bo.mbox", mbox(&[letter("1", "ana", "To: bo@example.org", "Other words.")]));
+    assert_eq!(desk.import("ana.mbox", &[])["unmatched"], json!(["user:x@other.example"]));
+    assert_eq!(changes(&desk.import("x.mbox", &[])), 0);
+    assert_eq!(changes(&desk.import("bo.mbox", &[])), 1);
+    assert_eq!(desk.audience("mail:1@x"), ["ana", "li"]);
+    assert_eq!(desk.source(ANA, "mail:1@x")["text"], "Ten.");
+
+    desk.write("x.mbox", "");
+    desk.import("x.mbox", &["--complete", "--yes"]);
+    assert_eq!(desk.audience("mail:1@x"), ["ana", "li"], "it is still in Ana's mailbox");
+}
+
+#[test]
+fn an_address_that_an_admin_gives_to_someone_brings_them_its_mail() {
+    let desk = Desk::new("mail");
+    desk.write("a.EML", format!("\u{FEFF}{}", letter("1", "ana", "To: robert@example.org", "Ten.")));
+    desk.import("", &[]);
+    desk.principals(json!([{ "id": "user:robert@example.org", "aliases": [] }, { "id": "user:bo", "aliases": ["robert@example.org"] }]));
+    desk.import("", &[]);
+    assert_eq!(desk.audience("mail:1@x"), ["ana", "bo"]);
+    assert_eq!(desk.import("", &[])["files_read"], 0);
+}
+
+#[test]
+fn a_mailbox_syncs_by_the_mail() {
+    let desk = Desk::new("mail");
+    let mut letters: Vec<_> =
+        (0..30).map(|n| letter(&n.to_string(), "ana", "List-Id: <news>", &format!("Issue {n}."))).collect();
+    desk.write("news.mbox", mbox(&letters));
+    assert_eq!(changes(&desk.import("news.mbox", &["--readers", "user:bo"])), 30);
+    assert_eq!(desk.import("news.mbox", &["--readers", "user:bo"])["files_read"], 0);
+
+    letters[7] = letter("new", "ana", "List-Id: <news>", "Stop press.");
+    desk.write("news.mbox", mbox(&letters));
+    assert_eq!(changes(&desk.import("news.mbox", &["--readers", "user:bo"])), 1);
+    assert_eq!(desk.audience("mail:7@x"), ["ana", "bo"]);
+    let complete = desk.import("news.mbox", &["--readers", "user:li", "--complete"]);
+    assert_eq!(complete["removal"]["examples"], json!(["mail:7@x"]));
+    assert_eq!((desk.audience("mail:7@x"), desk.audience("mail:8@x")), (vec![], vec!["ana", "li"]));
+}
