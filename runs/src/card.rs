@@ -77,8 +77,8 @@ impl RunReport {
 
     fn cost(&self) -> impl Iterator<Item = String> {
         self.budgets.iter().filter_map(|BudgetLine { meter, used, limit }| match limit {
-            Some(limit) => Some(format!("{used} of {limit} {}", meter.label())),
-            None => (*used != Default::default()).then(|| format!("{used} {}, no limit", meter.label())),
+            Some(limit) => Some(format!("{}: {used} of {limit}", meter.label())),
+            None => (*used != Default::default()).then(|| format!("{}: {used}", meter.label())),
         })
     }
 

@@ -108,8 +108,8 @@ impl Event {
                 [action.action.to_string()].into_iter().chain(scope).chain(artifact).chain(arguments).collect()
             }
             Self::UsageReported(usage) => {
-                let spent = usage.iter().map(|(meter, amount)| format!("{amount} {}", meter.label()));
-                format!("spent {}", spent.collect::<Vec<_>>().join(", "))
+                let spent = usage.iter().map(|(meter, amount)| format!("{}: {amount}", meter.label()));
+                format!("usage of {}", spent.collect::<Vec<_>>().join(", "))
             }
             Self::HypothesisRaised(remark) => remark.text.clone(),
             Self::HypothesisSettled(settlement) if settlement.verdict == Finding::Confirm => "confirmed".into(),

@@ -38,6 +38,27 @@ fn a_gate_needs_each_role_and_a_new_version_voids_approvals() {
 }
 
 #[test]
+fn a_late_reviewer_gets_the_runs_own_history_and_nothing_else() {
+    let server = staged(json!({ "gates": { "migration": ["dba"] } }));
+    let migration = |hash: &str| json!({ "name": hash, "type": "migration", "hash": hash });
+    server.allowed(LI, "1", "CONTEXT_ADDED", json!({ "text": "The garnet table is slow." }));
+    server.run_manifest(BOOKS, "garnet");
+    server.allowed(BOOKS, "2", "REPLY_POSTED", json!({ "text": "Garnet needs an index." }));
+    server.post(&format!("/v1/facts?{BOOKS}"), json!({ "text": "Garnet has no index.", "run": "r" }));
+    server.run_manifest(BOOKS, "garnet");
+    server.allowed(BOOKS, "3", "ARTIFACT_CREATED", migration("open"));
+    server.allowed(LI, "4", "CONTEXT_ADDED", json!({ "text": "Beryl.", "source": "slack:C1/4" }));
+    server.add([source("slack:C1/4", "Beryl.", &["group:finance"])]);
+    server.give_report();
+    server.allowed(BOOKS, "5", "ARTIFACT_CREATED", migration("closed"));
+
+    server.allowed(ANA, "6", "PARTICIPANT_CHANGED", json!({ "set": { "user:dan": "viewer" } }));
+    server.allowed(DAN, "7", "APPROVAL_GRANTED", json!({ "artifact": "open" }));
+    assert_eq!(server.report(DAN, "8", "APPROVAL_GRANTED", json!({ "artifact": "closed" })).0, 404);
+    assert!(!server.sees(DAN, "report") && !server.sees(DAN, "slack:C1/4"));
+}
+
+#[test]
 fn an_artifact_with_no_gate_is_a_draft_until_its_owner_is_asked() {
     let server = staged(json!({}));
     let (status, hash) = (|| server.run_state(BO)["artifacts"][0]["status"].take(), json!({ "artifact": "h" }));
@@ -89,7 +110,7 @@ fn the_five_cards_show_cost_and_keep_users_text_as_text() {
     assert_eq!(cards("json")[0]["title"], trap);
     let goal = cards("markdown")[0]["markdown"].take();
     assert!(
-        goal.as_str().unwrap().starts_with(r"### Goal: \[x\](http\://evil") && mentions(&goal, "2.5 of 10 credits")
+        goal.as_str().unwrap().starts_with(r"### Goal: \[x\](http\://evil") && mentions(&goal, "credits: 2.5 of 10")
     );
     let adaptive = cards("adaptive");
     assert!(!mentions(&adaptive[0]["adaptive"], "{{DATE"));

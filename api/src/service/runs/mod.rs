@@ -7,6 +7,7 @@ mod events;
 mod instructions;
 mod keys;
 mod mirror;
+mod newcomers;
 mod open;
 mod proposal;
 mod read;
@@ -36,11 +37,12 @@ use super::{Admitted, Call, Operation, Parts, Service};
 
 pub(super) struct State {
     journal: Journal,
+    usher: newcomers::Usher,
 }
 
 impl State {
-    pub fn start(_parts: &Parts) -> Result<Self> {
-        Ok(Self { journal: Journal::default() })
+    pub fn start(parts: &Parts) -> Result<Self> {
+        Ok(Self { journal: Journal::default(), usher: newcomers::Usher::new(parts.system) })
     }
 }
 

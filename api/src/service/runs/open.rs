@@ -133,6 +133,7 @@ impl Service {
     /// Gives `to` the place that `from` has in each open run, and ends the delegations of inactive owners. Call it
     /// after deactivating `from`.
     pub fn hand_over_runs(&self, draft: &mut Draft, from: PrincipalId, to: PrincipalId) -> Result<HandedOver> {
+        let successor = [to];
         let (from, to) = (Party::of(from, draft.directory()), Party::of(to, draft.directory()));
         let apps = App::end_orphans(draft)?.iter().map(Name::to_string).collect();
         let mut handed = HandedOver { apps, ..HandedOver::default() };
@@ -141,6 +142,7 @@ impl Service {
             // A connection or an app's call was the leaver's alone, and ends with their keys.
             if takes_part && summary.status == RunStatus::Open && summary.origin.is_none() {
                 let mut run = self.find_run(draft, summary.id.as_str())?;
+                self.runs.usher.admit(draft, &run, &successor)?;
                 let event = Event::RunHandedOver(Handover { from: from.clone(), to: to.clone() });
                 let id = format!("handover/{}", run.contract.version);
                 Journal::append(draft, &mut run, Entry::of_store(&id, draft.now(), &to, event))?;

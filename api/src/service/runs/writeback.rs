@@ -46,7 +46,7 @@ impl Scribe<'_> {
         Ok(())
     }
 
-    /// Does what an allowed event does beyond the run's own state. `event` is the entry's, with its words.
+    /// Does what an allowed or approved event does beyond the run's own state. `event` is the entry's, with its words.
     pub fn carry_out(
         self,
         draft: &mut Draft,
@@ -54,20 +54,26 @@ impl Scribe<'_> {
         event: &Event,
         subject: Option<&EventReport>,
     ) -> Result<()> {
+        let (Self { run, .. }, usher) = (self, &self.service.runs.usher);
         match (event, subject) {
-            (Event::ContextReset(_), _) => draft.reset_context(self.run.id.as_str()),
+            (Event::ContextReset(_), _) => draft.reset_context(run.id.as_str()),
+            (Event::ParticipantChanged(change), _) => {
+                let newcomers = draft.directory().resolve_all(&Vec::from_iter(change.set.keys()))?;
+                usher.admit(draft, run, &newcomers)
+            }
+            (Event::ContextAdded(_), _) if entry.ruling.decision != Decision::Allow => {
+                let audience = run.in_run(draft.directory())?.audience;
+                usher.open(draft, run, entry.words.into_iter().collect(), &audience)
+            }
+            (Event::FieldChangeRequested(_), _) => mirror::queue(draft, run, entry),
             (Event::ConsultationRequested(request), _) => self.consult(draft, entry, request),
             (Event::HypothesisSettled(settlement), Some(raised)) if settlement.verdict == Finding::Confirm => {
                 self.confirm(draft, raised, settlement)
             }
-            (Event::ApprovalGranted(_), Some(request)) => {
-                match (self.run.pending_request(&request.event_id), &request.event) {
-                    (Some(held), Event::FieldChangeRequested(_)) => mirror::queue(draft, self.run, held),
-                    (Some(held), Event::ContextAdded(message)) => self.admit_message(draft, held, message),
-                    (Some(held), event) => self.carry_out(draft, held, event, None),
-                    (None, _) => Ok(()),
-                }
-            }
+            (Event::ApprovalGranted(_), Some(request)) => match run.pending_request(&request.event_id) {
+                Some(held) => self.carry_out(draft, held, &request.event, None),
+                None => Ok(()),
+            },
             _ => Ok(()),
         }
     }
@@ -125,17 +131,6 @@ impl Scribe<'_> {
             thread: message.thread.clone().or(message.source.is_none().then_some(own_thread)),
             ..NewSource::new(id, &message.text, readers.into_iter().map(Party::to_string).collect(), at)
         }
-    }
-
-    /// Opens a message that was held at a budget to the whole run, unless an importer has described it since.
-    fn admit_message(self, draft: &mut Draft, held: &Entry, message: &Message) -> Result<()> {
-        let view = draft.view(self.reader);
-        let source = held.words.and_then(|node| view.node(node));
-        if source.is_some_and(|node| node.source().is_some_and(|s| s.version == 1) && node.known_at() == held.at) {
-            drop(view);
-            draft.put_source(&self.message_source(held, message, self.run.audience.readers()), Vec::new(), None)?;
-        }
-        Ok(())
     }
 
     /// A confirmed hypothesis becomes a fact with the same inputs, and the verifier's verdict on it.
