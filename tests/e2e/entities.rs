@@ -165,6 +165,7 @@ fn listings_filter_sort_and_page_and_links_may_come_first() {
     assert_eq!(ids(&list(&format!("{BO}&cursor={}", first["next"].as_str().unwrap())), "entities"), ["s6", "s10"]);
     assert_eq!(list(LI)["total"], 5);
 
+    assert_eq!(attempt(&server, supplier("s1", "jan", json!({ "parent": "shop:acme" }))).0, 422);
     let parent = || server.get(&format!("/v1/entities/supplier:s1/neighbours?{BO}"))["neighbours"][0].take();
     assert_eq!(parent()["known"], false);
     server.cli(&[

@@ -81,11 +81,33 @@ fn importing_again_neither_undoes_a_revocation_nor_widens_history() {
     assert!(
         cli_error(&server.data(), &["tables", "import", &other, "--readers", "everyone"]).contains("earlier values")
     );
-    assert_eq!([total(&server, BO), total(&server, LI)], [0, 2]);
+    let finds = |reader: &str| server.status("GET", &format!("/v1/entities/shop:01?{reader}"), Value::Null) == 200;
+    assert!(finds(LI) && !finds(BO));
     import(&server, SHOPS, &["--readers", "everyone"]);
     assert_eq!(total(&server, BO), 2);
     server.revoke(&[first["source"].as_str().unwrap()]);
-    assert_eq!([import(&server, SHOPS, &[])["outcome"].take(), total(&server, LI)], [json!("revoked"), json!(0)]);
+    assert_eq!(import(&server, SHOPS, &[])["outcome"], "revoked");
+    assert!(!finds(LI));
+}
+
+#[test]
+fn a_secret_tables_name_and_headers_are_secret_too() {
+    let server = Server::organization();
+    let secret = |name: &str, content: &str| {
+        server.cli(&["tables", "import", &file(&server, name, content), "--readers", "group:finance"])
+    };
+    import(&server, SHOPS, &["--readers", "everyone"]);
+    let bo = server.key("user:bo", &["read"]);
+    let routes =
+        ["/v1/types", "/v1/entities?type=closure", "/v1/entities?type=shop&sort=zircon", "/v1/tables?type=shop"];
+    let answers = || routes.map(|route| bo.send("GET", route, Value::Null));
+    let before = answers();
+    secret("closures.csv", "id,Severance\n1,900\n");
+    secret("shops_2026.csv", "shopID,Zircon\n01,5\n");
+    assert_eq!(answers(), before);
+    let known = server.get(&format!("/v1/types?{LI}"));
+    assert!(mentions(&known, "severance") && mentions(&known, "zircon"));
+    assert!(!mentions(&server.key("agent:books", &["read"]).get("/v1/types"), "severance"));
 }
 
 #[test]

@@ -26,10 +26,10 @@ pub fn routes() -> Routes {
 }
 
 /// List the types
-#[utoipa::path(get, path = "/v1/types", tag = "entities",
+#[utoipa::path(get, path = "/v1/types", tag = "entities", params(Who),
     responses((status = 200, description = "Every type, by name", body = TypeCatalogue)))]
-async fn list_types(request: Plain) -> Answer<TypeCatalogue> {
-    request.answer(|service, caller, _| service.types(caller)).await
+async fn list_types(request: Asking) -> Answer<TypeCatalogue> {
+    request.answer(|service, call, _| service.types_for(call)).await
 }
 
 /// Declare or replace several types
@@ -40,10 +40,10 @@ async fn put_types(request: Plain, Body(batch): Body<TypeBatch>) -> Answer<TypeC
 }
 
 /// Read a type
-#[utoipa::path(get, path = "/v1/types/{name}", tag = "entities", params(("name" = String, Path)),
+#[utoipa::path(get, path = "/v1/types/{name}", tag = "entities", params(("name" = String, Path), Who),
     responses((status = 200, description = "Its definition", body = EntityType)))]
-async fn get_type(request: Plain, Id(name): Id) -> Answer<EntityType> {
-    request.answer(move |service, caller, _| service.entity_type(caller, &name)).await
+async fn get_type(request: Asking, Id(name): Id) -> Answer<EntityType> {
+    request.answer(move |service, call, _| service.types_for(call)?.take(&name)).await
 }
 
 /// Declare or replace a type, unless that would orphan stored values

@@ -87,7 +87,7 @@ impl Service {
         let _permit = self.changes.streams.clone().try_acquire_owned().map_err(busy)?;
         let snapshot = self.store.snapshot()?;
         let reader = self.admit(&snapshot, call, OPERATION)?.reader;
-        query.type_name.as_deref().map(|name| snapshot.view(&reader).known_type(name)).transpose()?;
+        query.type_name.as_deref().map(|name| snapshot.view(&reader).known_type(name).map(drop)).transpose()?;
         let limit = Paging::new(&snapshot, None, query.limit)?.limit;
         let halves = query.cursor.as_deref().map(|cursor| cursor.split_once('.').unwrap_or((cursor, "")));
         let given = Given { told: halves.unwrap_or_default().1.into(), ..Given::default() };

@@ -13,6 +13,7 @@ use super::{Admitted, Call, Service};
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct FactRequest {
+    /// A sentence or a few, clear on their own. Hedged words make it a guess.
     pub text: String,
     /// What it rests on. Only those who may see all of that see the fact.
     #[serde(default)]

@@ -59,6 +59,8 @@ impl Cell {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Cells {
     blocks: Column<Option<Arc<[Cell; BLOCK]>>>,
+    /// Of its values, without immediate repeats.
+    pub sources: Column<NodeId>,
 }
 
 impl Cells {

@@ -1,5 +1,6 @@
 //! What a type declares: its business key, its fields and who may write them.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
@@ -48,6 +49,10 @@ pub struct Field {
     /// Belongs to an upstream system: only a key with the scope `ingest` writes it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub mirror: bool,
+    /// Taken from a table's header, which may be as secret as the table. A reader knows of such a field only while
+    /// it sees a source of one of its values, and of a type only while it knows of one of its fields.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub inferred: bool,
     /// Other words for the field, as people say it in chat or head a column.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub aliases: Vec<String>,
@@ -130,6 +135,18 @@ impl EntityType {
             }
         }
         Ok(())
+    }
+
+    /// The type for someone who knows only of those inferred fields for which `is_seen` holds.
+    pub fn as_known(&self, is_seen: impl Fn(&str) -> bool) -> Option<Cow<'_, Self>> {
+        let unknown = self.fields.iter().filter(|(name, field)| field.inferred && !is_seen(name));
+        let unknown: BTreeSet<&String> = unknown.map(|(name, _)| name).collect();
+        if unknown.is_empty() {
+            return Some(Cow::Borrowed(self));
+        }
+        let mut known = (unknown.len() < self.fields.len()).then(|| self.clone())?;
+        known.fields.retain(|name, _| self.is_key(name) || !unknown.contains(name));
+        Some(Cow::Owned(known))
     }
 
     pub fn is_key(&self, field: &str) -> bool {

@@ -201,7 +201,11 @@ impl Entities {
     fn index_value(&mut self, node: NodeId, fact: &Fact, value: &FieldValue) {
         let row = self.row_or_new(&value.entity);
         let table = &mut self.tables[row.0 as usize];
-        let cell = Arc::make_mut(&mut table.fields).entry(value.field.clone()).or_default().get_mut(row.1 as usize);
+        let cells = Arc::make_mut(&mut table.fields).entry(value.field.clone()).or_default();
+        if cells.sources.iter().next_back() != Some(&value.source) {
+            cells.sources.push(value.source);
+        }
+        let cell = cells.get_mut(row.1 as usize);
         if !cell.facts().is_empty() {
             self.later_values.push((&value.entity, &value.field, value.source, fact.occurred_at), node);
         }

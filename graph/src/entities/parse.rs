@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::{EntityId, EntityType, EntityWrite, Field, FieldKind, Value};
 use crate::fact::Operation;
 use crate::source::MOST_ID_BYTES;
-use crate::{Directory, Error, Result, check_id};
+use crate::{Error, Result, View, check_id};
 
 const MOST_VALUES_IN_A_LIST: usize = 10_000;
 
@@ -14,17 +14,25 @@ pub(super) type Values = SmallVec<[Value; 1]>;
 
 impl Field {
     /// Reads a whole value: null, one value, or for a many-valued field a list.
-    pub(super) fn parse_all(&self, json: &Json, directory: &Directory) -> Result<Values> {
+    pub(super) fn parse_all(&self, json: &Json, view: &View<'_>) -> Result<Values> {
         let items = match json {
             Json::Null => &[],
             Json::Array(items) if self.many => &items[..],
             one => std::slice::from_ref(one),
         };
         Error::check_limit("the list", items.len(), MOST_VALUES_IN_A_LIST, "values")?;
-        let parse = |item| match self.parse(item).map_err(Error::Invalid)? {
+        let parse = |item: &Json| match self.parse(item).map_err(Error::Invalid)? {
             Value::Text(name) if self.kind == FieldKind::Principal => {
+                let directory = view.directory();
                 Ok(Value::Text(directory.get(directory.resolve(&name)?).id.as_str().into()))
             }
+            // Any text could be a key, but one that reads as another type's id is a mistake.
+            Value::Link(target) => match item.as_str().and_then(|text| text.trim().split_once(':')) {
+                Some((other, _)) if other != target.type_name() && view.entity_type(other).is_some() => {
+                    Err(Error::Invalid(format!("expected {}, not {item}", self.expectation())))
+                }
+                _ => Ok(Value::Link(target)),
+            },
             value => Ok(value),
         };
         let mut values = items.iter().map(parse).collect::<Result<Values>>()?;
@@ -33,16 +41,16 @@ impl Field {
         Ok(values)
     }
 
-    fn parse_operations(&self, json: &Json, directory: &Directory) -> Result<Vec<(Operation, Values)>> {
+    fn parse_operations(&self, json: &Json, view: &View<'_>) -> Result<Vec<(Operation, Values)>> {
         let Some(edits) = json.as_object().filter(|_| self.many) else {
-            return Ok(vec![(Operation::Set, self.parse_all(json, directory)?)]);
+            return Ok(vec![(Operation::Set, self.parse_all(json, view)?)]);
         };
         if let Some(unknown) = edits.keys().find(|name| !matches!(name.as_str(), "add" | "remove")) {
             return Err(Error::Invalid(format!("unknown member `{unknown}`, expected `add` or `remove`")));
         }
         let mut operations = Vec::new();
         for (name, operation) in [("remove", Operation::Remove), ("add", Operation::Add)] {
-            let values = self.parse_all(edits.get(name).unwrap_or(&Json::Null), directory)?;
+            let values = self.parse_all(edits.get(name).unwrap_or(&Json::Null), view)?;
             operations.extend((!values.is_empty()).then_some((operation, values)));
         }
         Ok(operations)
@@ -67,7 +75,7 @@ type FieldOperations<'a> = (&'a str, Vec<(Operation, Values)>);
 pub(super) fn operations<'a>(
     definition: &'a EntityType,
     write: &'a EntityWrite,
-    directory: &Directory,
+    view: &View<'_>,
     is_connector: bool,
 ) -> Result<Vec<FieldOperations<'a>>> {
     let parse = |(name, json): (&'a String, &Json)| {
@@ -77,7 +85,7 @@ pub(super) fn operations<'a>(
                 "fields.{name}: a mirror field needs the scope `ingest`; ask for a change with the run event FIELD_CHANGE_REQUESTED"
             )));
         }
-        let operations = field.parse_operations(json, directory).map_err(|error| error.at(format!("fields.{name}")))?;
+        let operations = field.parse_operations(json, view).map_err(|error| error.at(format!("fields.{name}")))?;
         Ok((name.as_str(), operations))
     };
     write.fields.iter().map(parse).collect()

@@ -1,29 +1,43 @@
 //! The types of a store, and changing them without orphaning a stored value.
 
+use std::borrow::Cow;
+use std::sync::{Arc, OnceLock};
+
 use super::index::{Change, stored_value};
 use super::{EntityType, Field};
 use crate::fact::{FieldValue, Operation};
 use crate::{Draft, Error, PrincipalId, Result, Snapshot, View};
 
-/// Types hold no content, and are the same for every reader.
 impl Snapshot {
+    /// The types without what was inferred from tables, which are the same for everyone. In order of name.
+    pub fn declared_types(&self) -> impl Iterator<Item = (&str, Cow<'_, EntityType>)> {
+        let known = |name: &str| self.entities.table(name)?.definition.as_ref()?.as_known(|_| false);
+        self.entities.table_of.keys().filter_map(move |name| Some((name.as_str(), known(name)?)))
+    }
+}
+
+impl View<'_> {
+    /// The type as the reader knows it.
     pub fn entity_type(&self, name: &str) -> Option<&EntityType> {
-        self.entities.table(name)?.definition.as_deref()
+        let index = &self.snapshot.entities;
+        let known = self.memo.types.get_or_init(|| vec![OnceLock::new(); index.table_of.len()]);
+        let work_out = || {
+            let table = index.table(name)?;
+            let is_seen = |field: &str| {
+                let mut sources = table.fields.get(field).into_iter().flat_map(|cells| cells.sources.iter());
+                self.reader().is_none() || sources.any(|source| self.node(*source).is_some())
+            };
+            match table.definition.as_ref()?.as_known(is_seen)? {
+                Cow::Borrowed(_) => table.definition.clone(),
+                Cow::Owned(narrower) => Some(Arc::new(narrower)),
+            }
+        };
+        known.get(*index.table_of.get(name)? as usize)?.get_or_init(work_out).as_deref()
     }
 
     /// In order of name.
     pub fn entity_types(&self) -> impl Iterator<Item = (&str, &EntityType)> {
-        self.entities.table_of.keys().filter_map(|name| Some((name.as_str(), self.entity_type(name)?)))
-    }
-}
-
-impl<'s> View<'s> {
-    pub fn entity_type(&self, name: &str) -> Option<&'s EntityType> {
-        self.snapshot.entity_type(name)
-    }
-
-    pub fn entity_types(&self) -> impl Iterator<Item = (&'s str, &'s EntityType)> {
-        self.snapshot.entity_types()
+        self.snapshot.entities.table_of.keys().filter_map(|name| Some((name.as_str(), self.entity_type(name)?)))
     }
 
     /// Whether a built-in type has never been changed or written to. Only the unfiltered view can tell.
@@ -32,7 +46,7 @@ impl<'s> View<'s> {
     }
 
     /// The type, where naming an unknown one is bad input.
-    pub fn known_type(&self, name: &str) -> Result<&'s EntityType> {
+    pub fn known_type(&self, name: &str) -> Result<&EntityType> {
         self.entity_type(name).ok_or_else(|| {
             let known: Vec<&str> = self.entity_types().map(|(name, _)| name).collect();
             Error::Invalid(format!("unknown type `{name}`; there are {}", known.join(", ")))
@@ -40,7 +54,7 @@ impl<'s> View<'s> {
     }
 
     /// The type, if `actor` is among its writers.
-    pub fn writable_type(&self, name: &str, actor: PrincipalId) -> Result<&'s EntityType> {
+    pub fn writable_type(&self, name: &str, actor: PrincipalId) -> Result<&EntityType> {
         let (definition, directory) = (self.known_type(name)?, self.directory());
         match &definition.writers {
             Some(writers) if !directory.is_among(actor, &directory.resolve_all(writers)?) => {
@@ -70,7 +84,7 @@ impl Draft<'_> {
     }
 
     pub fn remove_type(&mut self, name: &str) -> Result<()> {
-        self.entity_type(name).ok_or_else(|| Error::not_found("type", name))?;
+        View::new(self, None).entity_type(name).ok_or_else(|| Error::not_found("type", name))?;
         self.check_no_orphans(name, &EntityType::default())?;
         self.push(crate::Change::Entities(Change::Defined { name: name.into(), definition: None }))
     }

@@ -91,10 +91,8 @@ fn rows<'a>(
         if row.len() != fields.len() {
             return Err(Error::Invalid(format!("{} values for {} fields", row.len(), fields.len())));
         }
-        let cells = fields
-            .iter()
-            .zip(row)
-            .map(|((name, field), json)| field.parse_all(json, view.directory()).map_err(|e| e.at(name)));
+        let cells =
+            fields.iter().zip(row).map(|((name, field), json)| field.parse_all(json, view).map_err(|e| e.at(name)));
         let cells: Vec<Values> = cells.collect::<Result<_>>()?;
         let key = |part: &str| cells.get(table.fields.iter().position(|name| name == part)?)?.first();
         Ok((definition.id(&table.type_name, key)?, cells))

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use parking_lot::Mutex;
 
 use super::names::Naming;
-use super::{Entities, EntityId};
+use super::{Entities, EntityId, EntityType};
 use crate::fact::{Standing, When};
 use crate::{Node, NodeId, View};
 
@@ -35,6 +35,8 @@ pub(crate) type Outcomes = HashMap<NodeId, Outcome>;
 pub(crate) struct Memo {
     now: OnceLock<DateTime<Utc>>,
     outcomes: Mutex<HashMap<(DateTime<Utc>, NodeId), Outcomes>>,
+    /// By table: the type as the reader knows it.
+    pub(super) types: OnceLock<Vec<OnceLock<Option<Arc<EntityType>>>>>,
     pub(super) namings: Mutex<HashMap<String, Arc<[Naming]>>>,
 }
 

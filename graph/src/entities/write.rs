@@ -72,7 +72,7 @@ impl View<'_> {
         if !field.mirror || definition.is_key(name) {
             return Err(Error::Invalid(format!("`{name}` is not a mirror field that can change; write it directly")));
         }
-        let value = field.show(&field.parse_all(value, self.directory()).map_err(|error| error.at("value"))?);
+        let value = field.show(&field.parse_all(value, self).map_err(|error| error.at("value"))?);
         let current = now.state(&id, name).and_then(|state| self.find(&state.fact)).map(Node::id);
         Ok(MirrorChange { entity: id, field: name.into(), value, current })
     }
@@ -164,7 +164,7 @@ fn plan(now: Vantage<'_>, write: &EntityWrite, writer: &Writer<'_>) -> Result<Pl
     if !writer.is_connector && write.valid_from.is_some_and(|time| time > now.as_of + CLOCK_SKEW) {
         return Err(Error::Invalid("valid_from: only a key with the scope `ingest` writes into the future".into()));
     }
-    let operations = operations(definition, write, view.directory(), writer.is_connector)?;
+    let operations = operations(definition, write, view, writer.is_connector)?;
     let key = |part: &str| operations.iter().find(|(name, ..)| *name == part)?.1.first()?.1.first();
     let id = definition.id(&write.type_name, key).map_err(|error| error.at("fields"))?;
     let source = view.source(&write.source).ok_or_else(|| Error::not_found("source", &write.source))?;

@@ -101,7 +101,7 @@ impl<'a> Guess<'a> {
             };
             let many = table.column(at).any(|cell| matches!(cell, Cell::List(_)));
             let naming = kind == FieldKind::Text && heading::is_name(&names[at], type_name);
-            Field { kind, to, many, naming, ..Field::default() }
+            Field { kind, to, many, naming, inferred: true, ..Field::default() }
         };
         let fields = columns.iter().map(field).collect();
         Ok(Self { table, type_name, spelling, names, fields, notes: notes.into_iter().flatten().collect() })

@@ -84,7 +84,8 @@ fn fields(definition: &EntityType) -> String {
     let row = |name: &str| {
         let field = definition.fields.get(name)?;
         let key = if definition.is_key(name) { ", key" } else { "" };
-        Some(vec![name.to_owned(), properties(field) + key, field.aliases.join(", ")])
+        let inferred = if field.inferred { ", inferred" } else { "" };
+        Some(vec![name.to_owned(), properties(field) + key + inferred, field.aliases.join(", ")])
     };
     let writers = definition.writers.as_ref().map(|writers| format!("\nWritten by: {}", writers.join(", ")));
     table(&["field", "holds", "also called"], definition.columns().into_iter().filter_map(row))

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use stemma_graph::entities::EntityType;
-use stemma_graph::{Draft, Error, Result, Scope};
+use stemma_graph::{Draft, Error, Result, Scope, View};
 use utoipa::ToSchema;
 
 use crate::service::oversight::Overseer;
-use crate::service::{Caller, Service};
+use crate::service::{Call, Caller, Service, Who};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -20,9 +20,20 @@ pub struct TypeBatch {
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct TypeCatalogue {
     pub types: BTreeMap<String, EntityType>,
-    /// Built-in types that were never changed or written to. Only for a key with the scope `ingest`.
+    /// Built-in types that were never changed or written to. Only for a key with the scope `ingest` or `admin`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unused: Vec<String>,
+}
+
+impl TypeCatalogue {
+    pub fn take(mut self, name: &str) -> Result<EntityType> {
+        self.types.remove(name).ok_or_else(|| Error::not_found("type", name))
+    }
+}
+
+fn catalogue(view: &View) -> TypeCatalogue {
+    let types: BTreeMap<_, _> = view.entity_types().map(|(name, it)| (name.to_owned(), it.clone())).collect();
+    TypeCatalogue { unused: types.keys().filter(|name| view.is_type_unused(name)).cloned().collect(), types }
 }
 
 impl TypeBatch {
@@ -37,18 +48,32 @@ impl TypeBatch {
 }
 
 impl Service {
+    /// The types that the key's holder knows of. An agent's or a run engine's key speaks for others, so it is told
+    /// of nothing that was inferred from a table until it names a reader.
     pub fn types(&self, caller: &Caller) -> Result<TypeCatalogue> {
         caller.require_any(&[Scope::Read, Scope::Write, Scope::Ingest, Scope::Admin])?;
         let snapshot = self.store.snapshot()?;
         caller.check_standing(&snapshot)?;
-        let types: BTreeMap<_, _> = snapshot.entity_types().map(|(name, it)| (name.to_owned(), it.clone())).collect();
-        let overseen = self.oversee(caller, Overseer::Connector, &snapshot).ok();
-        let unused = types.keys().filter(|name| overseen.as_ref().is_some_and(|view| view.is_type_unused(name)));
-        Ok(TypeCatalogue { unused: unused.cloned().collect(), types })
+        let overseer = if caller.has(Scope::Admin) { Overseer::Admin } else { Overseer::Connector };
+        let holder = Call { caller: caller.clone(), who: Who::default() };
+        let view = self
+            .oversee(caller, overseer, &snapshot)
+            .or_else(|_| holder.reader(&snapshot).map(|reader| snapshot.view(&reader)));
+        let declared = || snapshot.declared_types().map(|(name, it)| (name.to_owned(), it.into_owned())).collect();
+        Ok(view.map_or_else(|_| TypeCatalogue { types: declared(), unused: Vec::new() }, |view| catalogue(&view)))
+    }
+
+    /// The types that the reader knows of or, if the call names none, the key's holder.
+    pub fn types_for(&self, call: &Call) -> Result<TypeCatalogue> {
+        if call.who == Who::default() {
+            self.types(&call.caller)
+        } else {
+            self.read(call, "types", |view| Ok(catalogue(view)))
+        }
     }
 
     pub fn entity_type(&self, caller: &Caller, name: &str) -> Result<EntityType> {
-        self.types(caller)?.types.remove(name).ok_or_else(|| Error::not_found("type", name))
+        self.types(caller)?.take(name)
     }
 
     pub fn put_types(&self, caller: &Caller, batch: &TypeBatch) -> Result<TypeCatalogue> {
