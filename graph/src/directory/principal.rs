@@ -155,6 +155,10 @@ impl Draft<'_> {
                 (PrincipalId(self.directory.count() as u32), Principal::new(&new.id, kind))
             }
         };
+        // An import must not bring back the name of someone whose data was erased.
+        if self.is_forgotten(id) {
+            return Ok(id);
+        }
         if let Some(name) = &new.name {
             Error::check_limit("name", name.len(), MOST_NAME_BYTES, "bytes")?;
             principal.name = Some(name.clone()).filter(|name| !name.is_empty());

@@ -116,10 +116,9 @@ impl Draft<'_> {
     /// the writer may use this id, author and tethers.
     pub fn put_source(&mut self, new: &NewSource, mut inputs: Vec<Input>, run: Option<&InRun>) -> Result<Written> {
         new.check()?;
-        // The quotation of an erased original would bring its words back.
-        if std::iter::once(&new.id).chain(&new.tethered_to).any(|id| self.is_erased(id)) {
+        let Some(new) = &self.screened(new) else {
             return Ok(Written { node: None, version: 0, outcome: Outcome::Revoked });
-        }
+        };
         let mut version = self.resolve_source(new)?;
         for original in new.tethered_to.iter().filter(|&id| *id != new.id) {
             inputs.push(Relation::Tethered.of(self.source_or_awaited(original)?));
