@@ -88,6 +88,8 @@ fn users_are_found_paged_and_patched() {
     assert_eq!((status, &error["scimType"], &error["status"]), (409, &json!("uniqueness"), &json!("409")));
     let page = server.get("/scim/v2/Users?startIndex=2&count=1&attributes=userName");
     assert_eq!((&page["totalResults"], &page["Resources"][0]["userName"]), (&json!(3), &json!("bo")));
+    let search = json!({ "startIndex": 2, "count": 1, "attributes": ["userName"] });
+    assert_eq!(server.post("/scim/v2/Users/.search", search), page);
     assert!(!mentions(&page, "active") && !mentions(&server.get(&users[0].1), "password"));
 
     let changes = json!([

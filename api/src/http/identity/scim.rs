@@ -13,7 +13,7 @@ use crate::service::identity::scim::{Kind, Query, Refusal, listing, service_prov
 pub fn routes() -> Routes {
     Routes::new()
         .route("/scim/v2/{endpoint}", get(answer).post(answer))
-        .route("/scim/v2/{endpoint}/{id}", get(answer).put(answer).patch(answer).delete(answer))
+        .route("/scim/v2/{endpoint}/{id}", get(answer).post(answer).put(answer).patch(answer).delete(answer))
 }
 
 #[derive(serde::Deserialize)]
@@ -74,7 +74,8 @@ async fn answer(
     let provision = move |service: &crate::Service, caller: &crate::Caller, query| -> Result<_, Refusal> {
         let resources = service.provisioning(caller, kind, query)?;
         Ok(match (method, id) {
-            (Method::POST, _) => reply(StatusCode::CREATED, resources.create(&body)?),
+            (Method::POST, None) => reply(StatusCode::CREATED, resources.create(&body)?),
+            (Method::POST, Some(id)) => reply(StatusCode::OK, resources.search(&id, body)?),
             (Method::PUT, Some(id)) => reply(StatusCode::OK, resources.replace(&id, &body)?),
             (Method::PATCH, Some(id)) => reply(StatusCode::OK, resources.patch(&id, &body)?),
             (Method::DELETE, Some(id)) => resources.delete(&id).map(|()| StatusCode::NO_CONTENT.into_response())?,

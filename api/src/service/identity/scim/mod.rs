@@ -103,6 +103,21 @@ impl Provisioning<'_> {
         Ok(listing(page.collect::<Result<_>>()?, ids.len(), start))
     }
 
+    /// As [`Self::list`], with the query in a body that is posted to `.search`.
+    pub fn search(self, target: &str, mut body: Value) -> Result<Value> {
+        if target != ".search" {
+            return Err(Error::not_found("SCIM operation", target).into());
+        }
+        for field in body.as_object_mut().into_iter().flat_map(|fields| fields.values_mut()) {
+            if let Some(names) = field.as_array() {
+                *field = names.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(",").into();
+            }
+        }
+        let query =
+            serde_json::from_value(body).map_err(|error| Refusal::invalid("invalidSyntax", error.to_string()))?;
+        Self { query, ..self }.list()
+    }
+
     pub fn get(&self, id: &str) -> Result<Value> {
         let snapshot = self.service.store.snapshot()?;
         Ok(self.show(&snapshot, &Resource::load(&snapshot, self.kind, id)?))
