@@ -8,6 +8,8 @@ use super::alignment::{Edit, edits};
 
 /// Merging by lines is quadratic at worst, so a larger clash is not tried again that way.
 const MOST_LINES_IN_CLASH: usize = 2_000;
+/// How far into another's edit a repeated write is looked for, which keeps that search linear.
+const MOST_NEIGHBOURS: usize = 64;
 
 /// A text as paragraphs, each with the blank lines after it.
 struct Paragraphs<'t> {
@@ -70,12 +72,10 @@ fn has_landed(edit: &Edit, ours: &Paragraphs, theirs: &Paragraphs, their_edits: 
     let near = &their_edits[their_edits.partition_point(|other| other.base.end < edit.base.end)..];
     near.iter().take_while(|other| other.base.start <= edit.base.start).any(|other| {
         let found = &theirs.words[other.with.clone()];
+        // Another writer's paragraphs may have landed on either side of it.
+        let is_among = |start: usize| found[start..].starts_with(wanted);
         (other.base == edit.base && found == wanted)
-            || (edit.base.len() <= 1
-                && !wanted.is_empty()
-                && wanted.first().is_some_and(|first| {
-                    found.iter().position(|it| it == first).is_some_and(|start| found[start..].starts_with(wanted))
-                }))
+            || (edit.base.len() <= 1 && !wanted.is_empty() && (0..found.len().min(MOST_NEIGHBOURS)).any(is_among))
     })
 }
 
@@ -144,6 +144,7 @@ mod tests {
             ("a b c", "A b c", "a B c", Some("A B c")),
             ("a b c", "b c", "a B c", Some("B c")),
             ("a b", "a b x", "a b y", Some("a b y x")),
+            ("a b", "a b x", "a b y x z", Some("a b y x z")),
             ("a b,", "a B,", "a b c,", Some("a B c,")),
             ("a b", "A B", "a x b", Some("A x B")),
             ("a b c", "a c", "a c d", Some("a c d")),

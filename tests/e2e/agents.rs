@@ -1,1 +1,0 @@
-//! Packages and connections for other people's agents.
