@@ -22,6 +22,7 @@ const WHOLE_SHARE: f64 = 0.6;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
+#[schema(as = CopyLikeness)]
 pub enum Likeness {
     /// The same words, whatever the case, spacing and punctuation.
     Exact,

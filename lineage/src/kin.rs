@@ -4,9 +4,9 @@ use foldhash::HashSet;
 use stemma_graph::{MemoryKind, Node, NodeId, NodeKind, PrincipalId, Relation, SourceKind};
 
 /// How the ids of the sources start that stand for OpenLineage datasets.
-pub const DATASETS: &str = "dataset:";
+pub(crate) const DATASETS: &str = "dataset:";
 /// The same for OpenLineage jobs.
-pub const JOBS: &str = "job:";
+pub(crate) const JOBS: &str = "job:";
 
 pub(crate) fn is_plumbing(node: Node<'_>) -> bool {
     matches!(node.kind(), NodeKind::Reading | NodeKind::Context | NodeKind::Audience | NodeKind::Erased)
@@ -39,7 +39,7 @@ pub fn speaker_of(node: Node<'_>) -> Option<PrincipalId> {
 }
 
 /// The run in which a node was written.
-pub(crate) fn run_of(node: Node<'_>) -> Option<&str> {
+pub fn run_of(node: Node<'_>) -> Option<&str> {
     let confined = || node.inputs().find_map(|(input, _)| input.audience()).map(|audience| audience.run.as_str());
     node.note().and_then(|note| note.run.as_deref()).or_else(confined)
 }

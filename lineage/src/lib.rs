@@ -1,6 +1,7 @@
-//! Where things came from and what came of them: lineage graphs, the RDF view and SPARQL, and OpenLineage.
+//! Where things came from and what came of them: lineage graphs, the RDF view and SPARQL, OpenLineage, and the
+//! archives in which a store is backed up.
 //!
-//! Everything here reads through a [`stemma_graph::View`], so it shows a reader nothing that they may not see.
+//! Everything but an archive is read through a [`stemma_graph::View`], so it shows a reader nothing that they may not see.
 //!
 //! ```
 //! use stemma_graph::{NewPrincipal, NewSource, Reader, Store};
@@ -22,8 +23,10 @@
 //! ```
 
 mod activity;
+pub mod archive;
 mod copies;
 mod kin;
+pub mod openlineage;
 mod order;
 mod rdf;
 pub mod sparql;
@@ -31,6 +34,6 @@ mod trace;
 
 pub use activity::{Activity, ActivityKind, note_version};
 pub use copies::{Likeness, SourceCopy, copies};
-pub use kin::{DATASETS, JOBS, kind_of, speaker_of};
+pub use kin::{kind_of, run_of, speaker_of};
 pub use rdf::{RdfSyntax, export};
 pub use trace::{Direction, Drawing, Lineage, LineageEdge, LineageNode, Link, Question, Root};

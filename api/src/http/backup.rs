@@ -5,8 +5,11 @@ use std::io::{Read, Seek};
 
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
+use serde::Deserialize;
 use stemma_graph::Error;
 use stemma_graph::erasure::{Reapplied, Withdrawals};
+use stemma_lineage::archive::Form;
+use utoipa::IntoParams;
 use utoipa_axum::routes;
 
 use super::request::{Answer, Body, Plain};
@@ -15,7 +18,23 @@ use super::{Problem, Routes};
 const CHUNK_BYTES: u64 = 256 << 10;
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(get_withdrawn, reapply_withdrawn))
+    Routes::new().routes(routes!(get_backup)).routes(routes!(get_withdrawn, reapply_withdrawn))
+}
+
+#[derive(Debug, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct BackupQuery {
+    #[param(inline)]
+    form: Option<Form>,
+}
+
+/// Download the whole store
+#[utoipa::path(get, path = "/v1/backup", tag = "backup", params(BackupQuery),
+    responses((status = 200, description = "What `stemma restore` reads", content_type = "application/zip")))]
+async fn get_backup(request: Plain<BackupQuery>) -> Result<Response, Problem> {
+    let file = request.run(|service, caller, query| service.back_up(caller, query.form.unwrap_or_default())).await?;
+    download(file, "application/zip")
 }
 
 /// List all that has been revoked and erased, to keep apart from backups

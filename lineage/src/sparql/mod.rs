@@ -60,6 +60,11 @@ pub struct Limits {
     pub memory: u64,
 }
 
+/// Worked queries, each with its title.
+pub fn examples() -> impl Iterator<Item = (&'static str, &'static str)> {
+    include_str!("examples.rq").split("## ").filter_map(|example| example.trim().split_once('\n'))
+}
+
 struct Worker {
     process: Child,
     input: ChildStdin,

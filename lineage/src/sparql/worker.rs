@@ -21,6 +21,9 @@ use crate::rdf::{self, Term};
 /// The parser and the optimiser recurse over a query's unions and operators. Only what is used is paid for.
 const STACK_BYTES: usize = 64 << 20;
 
+/// What a relative IRI is resolved against.
+const BASE: &str = "urn:stemma:query/";
+
 /// Answers the queries that come on standard input, until it is closed.
 pub fn work() -> io::Result<()> {
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| -> io::Result<()> {
@@ -73,7 +76,7 @@ fn invalid(error: impl std::fmt::Display) -> Refusal {
 
 fn evaluate(query: &Query, server: Server) -> Result<Results, Refusal> {
     let parser = rdf::prefixes().try_fold(SparqlParser::new(), |parser, (name, iri)| parser.with_prefix(name, iri));
-    let parser = parser.map_err(invalid)?;
+    let parser = parser.and_then(|parser| parser.with_base_iri(BASE)).map_err(invalid)?;
     let parsed = parser.clone().parse_query(&query.text).map_err(|error| match parser.parse_update(&query.text) {
         Ok(update) if !update.operations.is_empty() => invalid("updates are not accepted; this is a view"),
         _ => invalid(error),

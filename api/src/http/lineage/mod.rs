@@ -1,5 +1,6 @@
 //! Lineage.
 
+mod openlineage;
 mod sparql;
 
 use axum::Json;
@@ -13,7 +14,11 @@ use crate::Who;
 use crate::service::lineage::LineageQuery;
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(get_lineage)).routes(routes!(audit_lineage)).merge(sparql::routes())
+    Routes::new()
+        .routes(routes!(get_lineage))
+        .routes(routes!(audit_lineage))
+        .merge(sparql::routes())
+        .merge(openlineage::routes())
 }
 
 /// Trace where something came from, or what came of it

@@ -153,6 +153,12 @@ impl Service {
         Ok(purging)
     }
 
+    /// The capability to read the ledger itself, for whoever has been given the unfiltered view.
+    pub(super) fn system_behind(&self, view: &View) -> Result<&System> {
+        let refused = || Error::Forbidden("a reader's view does not reach the ledger".into());
+        view.reader().is_none().then_some(&self.erasure.system).ok_or_else(refused)
+    }
+
     pub(super) fn all_withdrawals(&self) -> Result<Withdrawals> {
         let withdrawals = self.store.snapshot()?.unfiltered(&self.erasure.system).withdrawals();
         withdrawals.ok_or_else(|| Error::Storage("the withdrawals cannot be listed".into()))

@@ -1,6 +1,7 @@
 //! Lineage, up and down.
 
-pub mod sparql;
+pub mod openlineage;
+mod sparql;
 
 use serde::{Deserialize, Serialize};
 use stemma_graph::{Error, Result, View};

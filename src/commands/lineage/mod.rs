@@ -1,5 +1,7 @@
 //! Lineage and SPARQL.
 
+mod openlineage;
+
 use std::io::{IsTerminal, Read};
 
 use anyhow::Result;
@@ -10,6 +12,7 @@ use stemma_api::service::lineage::LineageQuery;
 use stemma_lineage::sparql::{self, WORKER_COMMAND};
 use stemma_lineage::{Direction, Drawing, Lineage};
 
+use self::openlineage::OpenLineage;
 use crate::client::Route;
 use crate::output::{count, say, table};
 use crate::session::{ReaderOptions, Session};
@@ -35,6 +38,9 @@ pub enum Command {
         #[command(flatten)]
         reader: ReaderOptions,
     },
+    /// Jobs and datasets from OpenLineage, and runs as its events
+    #[command(subcommand)]
+    Openlineage(OpenLineage),
     #[command(name = WORKER_COMMAND, hide = true)]
     SparqlWorker,
 }
@@ -114,6 +120,7 @@ impl Command {
                 let route = Route::new("/v1/rdf").with(&session.who(&reader))?.with(&[("format", format)])?;
                 print_document(session.client()?.send(Method::GET, &route, &[], Vec::new())?)
             }
+            Self::Openlineage(command) => command.run(session),
             Self::SparqlWorker => Ok(sparql::work()?),
         }
     }

@@ -1,0 +1,124 @@
+//! Filling an empty ledger: from a backup or an export, or from another ledger.
+
+use std::fs::File;
+use std::path::Path;
+use std::sync::Arc;
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+use stemma_graph::erasure::{Reapplied, Withdrawals};
+use stemma_graph::ledger::{self, Append, Chain, Entry, Ledger, Sqlite};
+use stemma_graph::receipt::Receipt;
+use stemma_graph::{Error, Result, Store};
+use stemma_lineage::archive;
+
+use crate::Config;
+use crate::service::erasure::records_of;
+
+/// In the data folder. A restored ledger leaves it only when it is whole.
+const WORKSHOP: &str = "restoring";
+/// Well under the gigabyte that PostgreSQL takes in one message.
+const BYTES_AT_ONCE: usize = 256 << 20;
+const RECEIPTS_AT_ONCE: usize = 10_000;
+
+#[derive(Debug, Serialize)]
+pub struct Restored {
+    pub revision: u64,
+    /// When that revision was written.
+    pub at: DateTime<Utc>,
+    pub receipts: usize,
+    /// `None` if no withdrawals were given.
+    pub reapplied: Option<Reapplied>,
+}
+
+#[derive(Default)]
+struct Contents {
+    entries: Vec<Entry>,
+    receipts: Vec<Receipt>,
+}
+
+impl Contents {
+    /// Receipts go first, so that entries never rest on one that is missing.
+    fn put_into(self, ledger: &dyn Ledger) -> Result<()> {
+        if !ledger.read(0, 0)?.is_empty() {
+            return Err(Error::Conflict("the database holds a store already; use an empty one".into()));
+        }
+        // An attempt that failed may have left some.
+        archive::walk_receipts(ledger, |receipt| ledger.remove_receipts(&[receipt]))?;
+        self.receipts.chunks(RECEIPTS_AT_ONCE).try_for_each(|receipts| ledger.add_receipts(receipts).map(drop))?;
+        let (mut entries, mut group, mut bytes) = (self.entries.into_iter().peekable(), Vec::new(), 0);
+        while let Some(entry) = entries.next() {
+            bytes += entry.content.0.len();
+            group.push(Append { entry, restated: Vec::new() });
+            if bytes >= BYTES_AT_ONCE || entries.peek().is_none() {
+                ledger.append(&std::mem::take(&mut group))?;
+                bytes = 0;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Makes the store that `config` names, which must not exist yet, from the archive at `path`.
+pub fn restore(config: &Config, path: &Path, withdrawals: Option<&Withdrawals>) -> Result<Restored> {
+    let Config { data, database, .. } = config;
+    if data.join(Sqlite::FILE).exists() {
+        return Err(Error::Conflict(format!("{} holds a store already; restore into a new folder", data.display())));
+    }
+    let Contents { mut entries, mut receipts } = Contents::default();
+    let open = || File::open(path).map_err(|e| std::io::Error::other(format!("cannot read {}: {e}", path.display())));
+    let header = archive::read(open, |entry| entries.push(entry), |receipt| receipts.push(receipt))?;
+    if withdrawals.is_some_and(|withdrawals| withdrawals.store != header.store) {
+        return Err(Error::Invalid("the withdrawals are from another store than the backup".into()));
+    }
+    let (workshop, count) = (data.join(WORKSHOP), receipts.len());
+    if workshop.exists() {
+        std::fs::remove_dir_all(&workshop)?;
+    }
+    let reapplied = {
+        let ledger = open_ledger(if database.is_some() { data } else { &workshop }, database.as_deref())?;
+        Contents { entries, receipts }.put_into(&*ledger)?;
+        let (store, system) = Store::on(ledger)?;
+        let reapplied = withdrawals.map(|all| store.write(|draft| draft.reapply(all, records_of))).transpose()?;
+        // An index that is left in the folder is of another history, and is rebuilt at the next start.
+        store.purge(&system, || Ok(())).map(|()| reapplied)?
+    };
+    if database.is_none() {
+        std::fs::rename(workshop.join(Sqlite::FILE), data.join(Sqlite::FILE))?;
+        std::fs::remove_dir_all(&workshop)?;
+    }
+    Ok(Restored { revision: header.revision, at: header.at, receipts: count, reapplied })
+}
+
+/// Moves the ledger in `folder` to an empty PostgreSQL database, and returns its revision.
+pub fn move_ledger(folder: &Path, database: &str) -> Result<u64> {
+    if !folder.join(Sqlite::FILE).exists() {
+        return Err(Error::NotFound(format!("there is no ledger in {}", folder.display())));
+    }
+    let (from, scratch) = (open_ledger(folder, None)?, tempfile::tempdir()?);
+    let (to, mut contents) = (open_ledger(scratch.path(), Some(database))?, Contents::default());
+    let head = checked(&*from, |entry| contents.entries.push(entry))?;
+    archive::walk_receipts(&*from, |receipt| {
+        contents.receipts.push(receipt);
+        Ok(())
+    })?;
+    contents.put_into(&*to)?;
+    if checked(&*to, drop)? != head {
+        return Err(Error::Storage("the copy differs from the ledger, which has been left as it was".into()));
+    }
+    drop((from, to));
+    std::fs::remove_file(folder.join(Sqlite::FILE))?;
+    open_ledger(folder, Some(database)).map(|_| head.0)
+}
+
+fn open_ledger(folder: &Path, database: Option<&str>) -> Result<Arc<dyn Ledger>> {
+    crate::web::install_tls();
+    ledger::open(folder, database)
+}
+
+/// The last revision and its hash, if the chain holds.
+fn checked(ledger: &dyn Ledger, mut visit: impl FnMut(Entry)) -> Result<(u64, ledger::Hash)> {
+    let mut chain = Chain::default();
+    ledger::walk(ledger, 0, |entry| chain.check(&entry).map(|()| visit(entry)))?;
+    chain.finish()
+}

@@ -1,1 +1,0 @@
-//! Lineage and SPARQL.
