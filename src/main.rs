@@ -10,6 +10,10 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+/// The store is millions of small allocations, which this packs tighter and makes faster than the system's.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// An organization's memory for its people and AI agents.
 ///
 /// Try `stemma demo`, or `stemma import ~/notes` and then `stemma recall "…"`. A command works on the data folder, or

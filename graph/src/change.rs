@@ -63,7 +63,7 @@ impl Snapshot {
             Change::Awaited { id } => self.apply_awaited(id),
             Change::Deleted(source) => {
                 self.graph.flag(source, Gate::DELETED, true);
-                self.graph.refresh(&[source]);
+                self.graph.withdraw(&[source]);
             }
             Change::Derived(derived, inputs) => {
                 let node = self.graph.next_id();

@@ -39,6 +39,14 @@ impl<T: Clone> Column<T> {
         (self.len - 1) as u32
     }
 
+    /// Calls `change` on the items at the indexes of `keys`, which is quickest if those ascend.
+    pub fn update<K: Copy>(&mut self, keys: &[K], index: impl Fn(K) -> usize, mut change: impl FnMut(K, &mut T)) {
+        for keys in keys.chunk_by(|&one, &next| index(one) / CHUNK == index(next) / CHUNK) {
+            let chunk = Arc::make_mut(&mut Arc::make_mut(&mut self.chunks)[index(keys[0]) / CHUNK]);
+            keys.iter().for_each(|&key| change(key, &mut chunk[index(key) % CHUNK]));
+        }
+    }
+
     pub fn chunks(&self) -> impl DoubleEndedIterator<Item = &[T]> {
         self.chunks.iter().map(|chunk| chunk.as_slice())
     }

@@ -69,6 +69,8 @@ pub(crate) struct Graph {
     edges: Column<Edge>,
     /// Older nodes that the entry being applied has changed.
     pub touched: Vec<NodeId>,
+    /// While a whole ledger is replayed, the nodes to refresh at its end: only the last state matters.
+    postponed: Option<Vec<NodeId>>,
 }
 
 impl Graph {
@@ -108,8 +110,16 @@ impl Graph {
         let mut found: Vec<NodeId> = roots.iter().copied().filter(|root| !seen.put(root.index())).collect();
         let mut next = 0;
         while let Some(&node) = found.get(next) {
-            found.extend(self.dependents(node).map(|(node, _)| node).filter(|node| !seen.put(node.index())));
+            for (dependent, _) in self.dependents(node) {
+                if !seen.put(dependent.index()) {
+                    found.push(dependent);
+                }
+            }
             next += 1;
+        }
+        // Reading them off the set in order beats sorting, unless it is nearly empty.
+        if found.len() > seen.len() / 1_024 {
+            return seen.ones().map(|index| NodeId(index as u32)).collect();
         }
         found.sort_unstable();
         found
@@ -164,16 +174,42 @@ impl Graph {
         self.touched.push(node);
     }
 
+    pub fn postpone_refreshing(&mut self) {
+        self.postponed = Some(Vec::new());
+    }
+
+    pub fn resume_refreshing(&mut self) {
+        let roots = self.postponed.take().unwrap_or_default();
+        self.refresh(&roots);
+    }
+
+    /// As [`Self::refresh`], for roots that have only been revoked or deleted: no input needs to be looked at.
+    pub fn withdraw(&mut self, roots: &[NodeId]) {
+        if let Some(postponed) = &mut self.postponed {
+            return postponed.extend(roots);
+        }
+        let affected = self.descendants(roots);
+        self.gates.update(&affected, NodeId::index, |node, gate| {
+            if !gate.has(Gate::REVOKED) {
+                gate.0 |= Gate::REVOKED;
+                self.touched.push(node);
+            }
+        });
+    }
+
     /// Works out afresh what `roots` and their descendants inherit.
     ///
     /// A source can gain inputs that are younger than it, and even ones that saw it. So everything starts from
     /// nothing inherited and rises until it rests, which takes one pass when inputs come before their dependents.
     pub fn refresh(&mut self, roots: &[NodeId]) {
-        let affected = self.descendants(roots);
-        let before: Vec<Gate> = affected.iter().map(|&node| self.gate(node)).collect();
-        for node in &affected {
-            self.gates[node.index()].0 &= Gate::KEPT;
+        if let Some(postponed) = &mut self.postponed {
+            return postponed.extend(roots);
         }
+        let (affected, mut before) = (self.descendants(roots), Vec::new());
+        self.gates.update(&affected, NodeId::index, |_, gate| {
+            before.push(*gate);
+            gate.0 &= Gate::KEPT;
+        });
         let mut again = BTreeSet::new();
         for &node in &affected {
             self.gates[node.index()] = self.derive(node, self.gate(node), Labels::join);

@@ -4,6 +4,7 @@
 use fixedbitset::FixedBitSet;
 
 use crate::PrincipalId;
+use crate::column::Column;
 use crate::lookup::Interner;
 
 /// Beyond this many parts, a label is one part of the labels that are made from it, so that a long chain of
@@ -28,19 +29,25 @@ const LIST: u32 = 0;
 const JOIN: u32 = 1;
 
 #[derive(Debug, Clone)]
-pub(crate) struct Labels(Interner<[u32]>);
+pub(crate) struct Labels {
+    definitions: Interner<[u32]>,
+    /// By principal, the lists that name it; ascending.
+    naming: Column<Column<u32>>,
+    /// Ascending.
+    joins: Column<u32>,
+}
 
 impl Default for Labels {
     fn default() -> Self {
-        let mut definitions = Interner::<[u32]>::default();
-        definitions.intern(&[JOIN]);
-        Self(definitions)
+        let mut labels = Self { definitions: Interner::default(), naming: Column::default(), joins: Column::default() };
+        labels.define(JOIN, Vec::new());
+        labels
     }
 }
 
 impl Labels {
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.definitions.len()
     }
 
     pub fn list(&mut self, readers: &[PrincipalId]) -> Label {
@@ -49,7 +56,7 @@ impl Labels {
 
     /// The principals of a label that is one list.
     pub fn readers(&self, list: Label) -> impl Iterator<Item = PrincipalId> {
-        self.0.get(list.0)[1..].iter().map(|&number| PrincipalId(number))
+        self.definitions.get(list.0)[1..].iter().map(|&number| PrincipalId(number))
     }
 
     /// The label of something that rests on all of `labels`.
@@ -57,7 +64,7 @@ impl Labels {
         if let [only] = labels {
             return *only;
         }
-        let parts = labels.iter().flat_map(|label| match self.0.get(label.0) {
+        let parts = labels.iter().flat_map(|label| match self.definitions.get(label.0) {
             [JOIN, parts @ ..] if parts.len() <= MOST_PARTS => parts,
             _ => std::slice::from_ref(&label.0),
         });
@@ -75,7 +82,7 @@ impl Labels {
         let mut open: Vec<Label> = seen.iter().copied().collect();
         let mut lists = Vec::new();
         while let Some(label) = open.pop() {
-            match self.0.get(label.0) {
+            match self.definitions.get(label.0) {
                 [JOIN, parts @ ..] => open.extend(parts.iter().map(|&part| Label(part)).filter(|&l| seen.insert(l))),
                 _ => lists.push(label),
             }
@@ -83,16 +90,28 @@ impl Labels {
         lists
     }
 
-    /// Extends `allowed` to every label, given which lists admit the reader. A join always follows its parts.
-    pub fn judge(&self, allowed: &mut FixedBitSet, mut admits: impl FnMut(&[u32]) -> bool) {
-        let known = allowed.len();
+    /// Extends `allowed` to every label. Only a list that names one of `candidates` can admit the reader: surely, if
+    /// that one is marked, and otherwise if `admits` says so. So the cost follows what the reader might see.
+    pub fn judge(
+        &self,
+        allowed: &mut FixedBitSet,
+        candidates: &[(PrincipalId, bool)],
+        mut admits: impl FnMut(&[u32]) -> bool,
+    ) {
+        let known = allowed.len() as u32;
         allowed.grow(self.len());
-        for label in known..self.len() {
-            let verdict = match self.0.get(label as u32) {
-                [JOIN, parts @ ..] => parts.iter().all(|&part| allowed.contains(part as usize)),
-                list => admits(&list[1..]),
-            };
-            allowed.set(label, verdict);
+        for &(principal, is_enough) in candidates {
+            let lists = self.naming.get(principal.index()).into_iter().flat_map(|lists| lists.iter().rev());
+            for &list in lists.take_while(|&&list| list >= known) {
+                if is_enough || admits(&self.definitions.get(list)[1..]) {
+                    allowed.insert(list as usize);
+                }
+            }
+        }
+        // A join always follows its parts.
+        for place in self.joins.partition_point(|&join| join < known)..self.joins.len() {
+            let (join, is_allowed) = (self.joins[place], |&part: &u32| allowed.contains(part as usize));
+            allowed.set(join as usize, self.definitions.get(join)[1..].iter().all(is_allowed));
         }
     }
 
@@ -103,6 +122,17 @@ impl Labels {
             return Label(*only);
         }
         members.insert(0, kind);
-        Label(self.0.intern(&members))
+        let (next, label) = (self.len() as u32, self.definitions.intern(&members));
+        if label == next && kind == JOIN {
+            self.joins.push(label);
+        } else if label == next {
+            for principal in members[1..].iter().map(|&principal| principal as usize) {
+                while self.naming.len() <= principal {
+                    self.naming.push(Column::default());
+                }
+                self.naming[principal].push(label);
+            }
+        }
+        Label(label)
     }
 }

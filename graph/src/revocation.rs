@@ -87,7 +87,7 @@ impl Snapshot {
             covered.push(source);
             self.graph.strike(source, 1);
         }
-        self.graph.refresh(&sources);
+        self.graph.withdraw(&sources);
 
         self.revocations.made += 1;
         let number = self.revocations.made;

@@ -155,6 +155,13 @@ impl Snapshot {
         self.revisions.get(usize::try_from(revision.checked_sub(1)?).ok()?)
     }
 
+    /// Ends the replay of a whole ledger. Nothing has looked at it yet, so what changed on the way is of no interest.
+    pub(crate) fn end_replay(&mut self) {
+        self.graph.resume_refreshing();
+        (self.graph.touched, self.touched, self.touched_count) = Default::default();
+        self.forgotten = self.revision();
+    }
+
     pub(crate) fn begin_entry(&mut self, at: DateTime<Utc>) {
         self.revisions.push(Revision { at, first_node: self.next_node(), mark: 0 });
     }

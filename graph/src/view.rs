@@ -21,7 +21,7 @@ use crate::{
 pub struct View<'s> {
     pub(crate) snapshot: &'s Snapshot,
     reader: Option<Reader>,
-    sight: Sight,
+    sight: OnceLock<Sight>,
     visible: OnceLock<Arc<NodeSet>>,
     shown: Mutex<Vec<NodeId>>,
     pub(crate) memo: Memo,
@@ -40,8 +40,16 @@ impl Snapshot {
 
 impl<'s> View<'s> {
     pub(crate) fn new(snapshot: &'s Snapshot, reader: Option<Reader>) -> Self {
-        let sight = snapshot.sight(reader.as_ref().map_or(&[], Reader::parties));
-        Self { snapshot, reader, sight, visible: OnceLock::new(), shown: Mutex::default(), memo: Memo::default() }
+        let (sight, visible, shown, memo) = Default::default();
+        Self { snapshot, reader, sight, visible, shown, memo }
+    }
+
+    fn parties(&self) -> &[PrincipalId] {
+        self.reader().map_or(&[], Reader::parties)
+    }
+
+    fn sight(&self) -> &Sight {
+        self.sight.get_or_init(|| self.snapshot.sight(self.parties()))
     }
 
     pub fn snapshot(&self) -> &'s Snapshot {
@@ -60,12 +68,12 @@ impl<'s> View<'s> {
     /// The live nodes that the reader may see, for scans. It also holds digests that are not listed for this reader,
     /// so pass each of those through [`Self::node`] before it counts towards anything.
     pub fn visible(&self) -> &Arc<NodeSet> {
-        self.visible.get_or_init(|| self.snapshot.visible(self.reader().map_or(&[], Reader::parties), &self.sight))
+        self.visible.get_or_init(|| self.snapshot.visible(self.parties(), self.sight()))
     }
 
     /// Whether every party is on every list of `label`.
     pub fn allows(&self, label: Label) -> bool {
-        self.sight.allowed.contains(label.index())
+        self.reader.is_none() || self.sight().allowed.contains(label.index())
     }
 
     /// The node, if this view lists it.

@@ -9,8 +9,8 @@ use parking_lot::Mutex;
 use crate::graph::Gate;
 use crate::{Directory, NodeSet, PrincipalId, Snapshot};
 
-/// About 500 readers' sets at three million nodes.
-const CACHE_BYTES: usize = 192 << 20;
+/// About 160 readers' sets at three million nodes. Working one out again takes a millisecond or two.
+const CACHE_BYTES: usize = 64 << 20;
 
 /// What some parties may see.
 #[derive(Debug, Clone)]
@@ -67,10 +67,20 @@ impl Snapshot {
             return Sight { revision, ..sight.clone() };
         }
         let mut allowed = current.map(|sight| FixedBitSet::clone(&sight.allowed)).unwrap_or_default();
-        let mut admission = Admission::new(&self.directory, parties);
-        labels.judge(&mut allowed, |list| admission.admits(list));
+        if let Some(&party) = parties.first() {
+            let mut admission = Admission::new(&self.directory, parties);
+            let with_reach = |principal| (principal, admission.is_enough(principal));
+            let candidates: Vec<_> = self.directory.memberships(party).into_iter().map(with_reach).collect();
+            labels.judge(&mut allowed, &candidates, |list| admission.admits(list));
+        } else {
+            allowed.grow(labels.len());
+            allowed.insert_range(..);
+        }
         // Most changes to the directory are about other people, and leave the old set of nodes good.
-        let agrees = |old: &Sight| allowed.symmetric_difference(&old.allowed).all(|label| label >= old.allowed.len());
+        let agrees = |old: &Sight| {
+            let words = allowed.as_slice().iter().zip(old.allowed.as_slice()).map(|(new, old)| new ^ old);
+            old.epoch == epoch || FixedBitSet::with_capacity_and_blocks(old.allowed.len(), words).is_clear()
+        };
         let nodes = cached.filter(agrees).and_then(|old| old.nodes);
         let sight = Sight { revision, epoch, allowed: Arc::new(allowed), nodes };
         self.cache.put(parties, &sight, self);
@@ -100,7 +110,8 @@ impl Snapshot {
 
     fn scan(&self, allowed: &FixedBitSet) -> NodeSet {
         // A gate with any flag set lands on the extra, closed entry at the end.
-        let open: Vec<u8> = (0..=allowed.len()).map(|label| u8::from(allowed.contains(label))).collect();
+        let mut open = vec![0u8; allowed.len() + 1];
+        allowed.ones().for_each(|label| open[label] = 1);
         let word = |gates: &[Gate]| {
             let bit = |gate: &Gate| Block::from(open[(gate.0 as usize).min(open.len() - 1)]);
             gates.iter().enumerate().fold(0, |word, (n, gate)| word | bit(gate) << n)
@@ -132,6 +143,11 @@ impl Admission {
             }
         }
         Self { places, admitted, scratch: FixedBitSet::with_capacity(parties.len()) }
+    }
+
+    /// Whether naming `principal` admits them all.
+    fn is_enough(&self, principal: PrincipalId) -> bool {
+        self.places[principal.index()].checked_sub(1).is_some_and(|place| self.admitted[place as usize].is_full())
     }
 
     fn admits(&mut self, list: &[u32]) -> bool {

@@ -1,11 +1,15 @@
 //! Reading the ledger back, and checking it on the way.
 
 use std::collections::BTreeMap;
+use std::sync::mpsc::sync_channel;
+
+use chrono::{DateTime, Utc};
 
 use super::{Entry, Hash, Ledger};
-use crate::{Error, Result, Snapshot};
+use crate::{Change, Error, Result, Snapshot};
 
 const PAGE_BYTES: usize = 4 << 20;
+const DECODED_AHEAD: usize = 32;
 
 /// Calls `visit` with each entry after `revision`, in order, holding one page at a time.
 pub fn walk(ledger: &dyn Ledger, mut revision: u64, mut visit: impl FnMut(Entry) -> Result<()>) -> Result<()> {
@@ -64,13 +68,35 @@ pub(crate) fn replay(ledger: &dyn Ledger, mut snapshot: Snapshot) -> Result<Snap
     let mut chain = Chain { revision: snapshot.revision(), head: snapshot.head, replaced: BTreeMap::new() };
     walk(ledger, snapshot.revision(), |entry| chain.check(&entry))?;
     let (head, _) = chain.finish()?;
-    walk(ledger, snapshot.revision(), |entry| {
-        if entry.revision <= head {
-            snapshot.begin_entry(entry.time());
-            entry.changes()?.into_iter().for_each(|change| snapshot.apply(change));
-            snapshot.end_entry(entry.hash);
-        }
-        Ok(())
+    let known = snapshot.revision();
+    let decode = |deliver: &mut dyn FnMut(Decoded)| {
+        walk(ledger, known, |entry| {
+            if entry.revision <= head {
+                deliver((entry.time(), entry.changes()?, entry.hash));
+            }
+            Ok(())
+        })
+    };
+    if known > 0 {
+        decode(&mut |decoded| apply(&mut snapshot, decoded))?;
+        return Ok(snapshot);
+    }
+    // A whole ledger is worth a second thread.
+    snapshot.graph.postpone_refreshing();
+    std::thread::scope(|scope| {
+        let (sender, decoded) = sync_channel(DECODED_AHEAD);
+        let decoding = scope.spawn(move || decode(&mut |entry| drop(sender.send(entry))));
+        decoded.into_iter().for_each(|decoded| apply(&mut snapshot, decoded));
+        decoding.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })?;
+    snapshot.end_replay();
     Ok(snapshot)
+}
+
+type Decoded = (DateTime<Utc>, Vec<Change>, Hash);
+
+fn apply(snapshot: &mut Snapshot, (at, changes, hash): Decoded) {
+    snapshot.begin_entry(at);
+    changes.into_iter().for_each(|change| snapshot.apply(change));
+    snapshot.end_entry(hash);
 }
