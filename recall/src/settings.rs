@@ -4,7 +4,7 @@ use stemma_graph::{Error, Result};
 
 use crate::{Endpoint, Hub};
 
-const ENGLISH: &str = "sentence-transformers/all-MiniLM-L6-v2";
+pub(crate) const ENGLISH: &str = "sentence-transformers/all-MiniLM-L6-v2";
 const MULTILINGUAL: &str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
 const RERANKER: &str = "cross-encoder/ms-marco-MiniLM-L6-v2";
 

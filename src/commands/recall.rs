@@ -113,7 +113,8 @@ impl Question {
         };
         let found: Found = client.post(Route::new("/v1/recall").with(&session.who(&reader))?, &search)?;
         session.print(&found, |found| {
-            let results: Vec<String> = (1..).zip(&found.memories).map(|(rank, it)| result(rank, it)).collect();
+            let results: Vec<String> =
+                (1..).zip(&found.memories).map(|(rank, it)| format!("{rank}. {}", worded(it))).collect();
             if results.is_empty() { "Nothing found.".into() } else { results.join("\n\n") }
         })?;
         for notice in found.notices.iter().filter(|_| !session.json) {
@@ -123,13 +124,19 @@ impl Question {
     }
 }
 
-fn result(rank: usize, recalled: &Recalled) -> String {
-    let mut text = format!("{rank}. {}", output::memory(&recalled.memory));
+/// A result's words, and under them where it is from and how its facts stand.
+pub fn worded(recalled: &Recalled) -> String {
+    let mut text = output::memory(&recalled.memory);
     if recalled.outdated {
         text += " · since superseded or refuted";
     }
     for fact in recalled.facts.iter().filter(|fact| fact.status != Status::Stated) {
-        text += &format!("\n    {}: {}", word(&fact.status), fact.text);
+        let is_whole = fact.text.len() * 4 >= recalled.memory.text.len() * 3;
+        text += &if is_whole {
+            format!(" · {}", word(&fact.status))
+        } else {
+            format!("\n    {}: {}", word(&fact.status), fact.text)
+        };
     }
     if let Some(explanation) = &recalled.explanation {
         let parts: Vec<String> =

@@ -1,10 +1,12 @@
 //! Spends a manifest's budget. An item that does not fit is skipped, never clipped.
 
+use foldhash::HashSet;
 use stemma_graph::fact::When;
-use stemma_graph::{Error, Node, NodeId, Result, Status, View};
+use stemma_graph::{Error, Memory, Node, NodeId, Result, Status, View};
 
 use super::{Item, Layout, Manifest, NewManifest, RunBrief, count_tokens, prompt};
-use crate::ranking::Ranked;
+use crate::ranking::{BRIEF_BYTES, Ranked};
+use crate::words::document;
 use crate::{MOST_QUERY_CHARACTERS, MOST_RESULTS, Recall, Search};
 
 const DEFAULT_TOKENS: usize = 2_000;
@@ -49,8 +51,14 @@ impl Recall {
         };
         let (ranked, _) = self.rank(view, &search)?;
 
-        let mut packer =
-            Packer { view, brief, layout: Layout::default(), room: (budget - required).saturating_sub(FRAME_TOKENS) };
+        let mut packer = Packer {
+            view,
+            brief,
+            layout: Layout::default(),
+            said: HashSet::default(),
+            covered: HashSet::default(),
+            room: (budget - required).saturating_sub(FRAME_TOKENS),
+        };
         // Half of the room is kept for memories, if there are any, so that one long artifact cannot take it all.
         let kept = if ranked.is_empty() { 0 } else { packer.room / 2 };
         packer.add_run(kept);
@@ -76,7 +84,8 @@ impl Recall {
 fn items_of<'v>(Ranked { hit, lead_in, .. }: &Ranked<'v>) -> Vec<Node<'v>> {
     let current = || hit.facts.iter().filter(|(_, standing)| !standing.archived);
     let quoted = current().filter_map(|(fact, _)| fact.fact()?.quote).map(|quote| quote.end - quote.start).sum::<u32>();
-    let is_outdated = current().count() < hit.facts.len();
+    let mut extracted = hit.node.dependents().map(|(node, _)| node).filter(|&node| document::host(node).is_some());
+    let is_outdated = extracted.any(|fact| fact.standing(When::default()).is_some_and(|standing| standing.archived));
     if is_outdated || (lead_in.is_none() && quoted as f32 >= COVERED * hit.node.text().len() as f32) {
         return current().map(|&(fact, _)| fact).collect();
     }
@@ -85,10 +94,20 @@ fn items_of<'v>(Ranked { hit, lead_in, .. }: &Ranked<'v>) -> Vec<Node<'v>> {
     notable.chain(*lead_in).chain([hit.node]).collect()
 }
 
+/// What makes two items the same: their words, unless those are as few as in "Yes", which each says of something else.
+fn saying(node: Node<'_>, memory: &Memory) -> String {
+    let is_brief = memory.status.is_none() && memory.text.len() <= BRIEF_BYTES.into();
+    if is_brief { node.public_id() } else { memory.text.clone() }
+}
+
 struct Packer<'a> {
     view: &'a View<'a>,
     brief: &'a RunBrief,
     layout: Layout,
+    /// The words of the items so far, with their statuses.
+    said: HashSet<(String, Option<Status>)>,
+    /// Those items or, for extracted facts, their passages.
+    covered: HashSet<NodeId>,
     room: usize,
 }
 
@@ -100,22 +119,28 @@ impl Packer<'_> {
         fits
     }
 
-    /// Adds all of `nodes` that are not there yet, or none.
+    /// Whether it is a digest, most of whose lines are here already.
+    fn is_retold(&self, node: Node<'_>) -> bool {
+        let lines = || node.inputs().map(|(fact, _)| document::host(fact).unwrap_or(fact).id());
+        node.digest().is_some() && 2 * lines().filter(|line| self.covered.contains(line)).count() > lines().count()
+    }
+
+    /// Adds all of `nodes` that say something new, or none.
     fn add(&mut self, nodes: &[Node<'_>], score: Option<f64>, kept: usize) {
-        let is_new = |node: &&Node| self.layout.memories.iter().all(|item| item.node != node.id());
-        let new: Vec<&Node> = nodes.iter().filter(is_new).collect();
         if self.room < kept + LEAST_ITEM_TOKENS {
             return;
         }
-        let (mut items, mut cost) = (Vec::new(), 0);
-        for (node, memory) in
-            new.into_iter().filter_map(|&node| Some((node, self.brief.memory_of(node, When::default())?)))
-        {
-            cost += count_tokens(&prompt::memory(1, &memory, self.view.directory()));
-            items.push(Item { node: node.id(), score, status: memory.status });
-        }
+        let memories = nodes.iter().filter(|&&node| !self.is_retold(node));
+        let memories = memories.filter_map(|&node| Some((node, self.brief.memory_of(node, When::default())?)));
+        let new: Vec<_> =
+            memories.filter(|(node, memory)| !self.said.contains(&(saying(*node, memory), memory.status))).collect();
+        let cost = new.iter().map(|(_, memory)| count_tokens(&prompt::memory(1, memory, self.view.directory()))).sum();
         if self.spend(cost, kept) {
-            self.layout.memories.append(&mut items);
+            for (node, memory) in new {
+                self.layout.memories.push(Item { node: node.id(), score, status: memory.status });
+                self.covered.insert(document::host(node).unwrap_or(node).id());
+                self.said.insert((saying(node, &memory), memory.status));
+            }
         }
     }
 

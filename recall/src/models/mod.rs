@@ -8,6 +8,8 @@ mod hub;
 mod network;
 mod reranker;
 mod slot;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -58,7 +60,7 @@ pub(crate) fn beginning(text: &str, characters: usize) -> &str {
     text.char_indices().nth(characters).map_or(text, |(end, _)| &text[..end])
 }
 
-fn dot(one: &[f32], other: &[f32]) -> f32 {
+pub(crate) fn dot(one: &[f32], other: &[f32]) -> f32 {
     one.iter().zip(other).map(|(one, other)| one * other).sum()
 }
 
@@ -95,18 +97,4 @@ fn http_agent(stall: Duration) -> ureq::Agent {
         .timeout_connect(Some(CONNECT))
         .timeout_per_read(Some(stall));
     config.build().new_agent()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_english_model_does_not_read_other_scripts() {
-        assert!(Script::Latin.reads("The café in 上海 opens at noon"));
-        for text in ["Acme 的交货期改为 3 天。", "Цена выросла", "12345 !"] {
-            assert!(!Script::Latin.reads(text), "{text}");
-        }
-        assert!(Script::Any.reads("交货期"));
-    }
 }

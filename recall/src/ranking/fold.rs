@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use foldhash::{HashMap, HashSet};
-use stemma_graph::fact::Standing;
+use stemma_graph::fact::{Standing, When};
 use stemma_graph::{MemoryKind, Node, Status};
 
 use super::signals::{Parts, Scored, Scoring};
@@ -19,8 +19,8 @@ const MOST_REPEATS: usize = 99;
 const LEAST_BY_COMPANY: f32 = 0.4;
 
 /// As shares of the best match. What is confirmed comes before what is merely said, and what is outdated well after.
-const VERIFIED: f32 = 0.15;
-const SPECULATIVE: f32 = -0.03;
+const VERIFIED: f32 = 0.25;
+const SPECULATIVE: f32 = -0.05;
 const ARCHIVED: f32 = -0.3;
 /// A digest repeats what the passages say, and being long it holds many words.
 const DIGEST: f32 = -0.4;
@@ -124,11 +124,8 @@ impl<'v> Scoring<'_, 'v> {
                 parts[Signal::Date] += TELLS_TIME * (1.0 - scored.fragment);
             }
             if scope.search.uses(Signal::Standing) {
-                let standings = node.standing(when).into_iter().chain(facts.iter().map(|&(_, standing)| standing));
-                let standing = standings.map(weight_of).reduce(f32::max).unwrap_or(0.0);
-                let standing = if node.digest().is_some() { DIGEST } else { standing };
                 // In proportion, so that standing orders the matches and never makes one.
-                parts[Signal::Standing] = standing * parts.total();
+                parts[Signal::Standing] = standing_of(node, &facts, when) * parts.total();
             }
             Hit {
                 node,
@@ -144,7 +141,7 @@ impl<'v> Scoring<'_, 'v> {
         if entry.kind != MemoryKind::Passage {
             return vec![hit(node, 1.0, Vec::new())];
         }
-        let facts = if scope.search.allows(MemoryKind::Fact) { scope.facts_of(node) } else { Vec::new() };
+        let facts = scope.facts_of(node);
         let shares = self.bearing(&facts, scored);
         let facts = facts.into_iter().zip(shares).filter_map(|(fact, share)| Some((fact, share?)));
         if scope.search.allows(MemoryKind::Passage) {
@@ -174,11 +171,17 @@ impl<'v> Scoring<'_, 'v> {
     }
 }
 
-fn weight_of(standing: Standing) -> f32 {
-    match standing.status {
+/// A passage stands as well as the best of its `facts`, but hedged words are no worse as evidence of what was said.
+fn standing_of(node: Node<'_>, facts: &[(Node<'_>, Standing)], when: When) -> f32 {
+    let weight = |standing: Standing, of_a_guess: f32| match standing.status {
         _ if standing.archived => ARCHIVED,
         Status::Verified => VERIFIED,
-        Status::Speculative => SPECULATIVE,
+        Status::Speculative => of_a_guess,
         Status::Stated | Status::Disputed | Status::Refuted => 0.0,
+    };
+    match node.standing(when) {
+        Some(standing) => weight(standing, SPECULATIVE),
+        None if node.digest().is_some() => DIGEST,
+        None => facts.iter().map(|&(_, standing)| weight(standing, 0.0)).reduce(f32::max).unwrap_or(0.0),
     }
 }

@@ -20,7 +20,7 @@ use self::clues::Clues;
 use self::context::Context;
 pub use self::fold::Hit;
 use self::nearest::Nearest;
-pub use self::present::MOST_SOURCES;
+pub use self::present::{BRIEF_BYTES, MOST_SOURCES};
 use self::scope::Scope;
 use self::signals::Scoring;
 use crate::meaning::Meaning;
@@ -148,7 +148,7 @@ impl Recall {
         hits.truncate(search.limit().max(judged));
         let ranked = hits.into_iter().enumerate().map(|(rank, hit)| {
             let lead_in = context.previous(hit.at).filter(|&before| {
-                let is_brief = scope.catalog.length(context.entries[hit.at].node()) <= present::BRIEF_BYTES;
+                let is_brief = scope.catalog.length(context.entries[hit.at].node()) <= BRIEF_BYTES;
                 (context.entries[before].asks || is_brief)
                     && hit.scored.coverage < 0.5
                     && scope.admits(context.entries[before])

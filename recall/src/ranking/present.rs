@@ -1,6 +1,6 @@
 //! From a hit to what the reader is given. Only here does anything go on the receipt.
 
-use stemma_graph::Memory;
+use stemma_graph::{Memory, MemoryKind};
 
 use super::Ranked;
 use crate::{Explanation, FoldedFact, Recalled, Search, Signal};
@@ -38,7 +38,7 @@ impl Ranked<'_> {
         }
         memory.source_count += hit.unlisted_repeats;
         let listed = hit.facts.iter().filter(|(_, standing)| search.include_archived || !standing.archived);
-        let facts = listed.map(|&(fact, standing)| FoldedFact {
+        let facts = listed.filter(|_| search.allows(MemoryKind::Fact)).map(|&(fact, standing)| FoldedFact {
             id: fact.show().public_id(),
             text: fact.text().into_owned(),
             status: standing.status,

@@ -113,6 +113,11 @@ fn highest(values: impl IntoIterator<Item = f32>) -> f32 {
     values.into_iter().fold(f32::MIN_POSITIVE, f32::max)
 }
 
+/// From 0 for a memory that stands alone to 1 in a conversation, given how many messages carry to it.
+fn company(messages: f32) -> f32 {
+    ((messages - 1.0) / (LEAST_STRETCH * FAR.mass())).min(1.0)
+}
+
 /// Scales `values` so that the highest is `top`.
 fn scaled(mut values: Vec<f32>, top: f32) -> Vec<f32> {
     let highest = highest(values.iter().copied()).max(1e-9);
@@ -142,11 +147,15 @@ impl Scoring<'_, '_> {
         }
         let topic_meaning = scaled(context.spread(&meaning, FAR), best_meaning);
 
+        let messages = context.spread(&self.column(|_| 1.0), FAR);
         for (at, Scored { parts, .. }) in scored.iter_mut().enumerate() {
+            // A fact or a short memo is not behind for having no company: it is its own topic.
+            let or_own = |around: f32, own: f32| around.max((1.0 - company(messages[at])) * own);
             parts[Signal::Words] = WORDS * words[at];
             parts[Signal::Meaning] = MEANING * meaning[at];
-            parts[Signal::Nearby] = NEARBY * nearby[at];
-            parts[Signal::Topic] = TOPIC_WORDS * topic[at] + TOPIC_MEANING * topic_meaning[at];
+            parts[Signal::Nearby] = NEARBY * or_own(nearby[at], words[at]);
+            parts[Signal::Topic] =
+                TOPIC_WORDS * or_own(topic[at], words[at]) + TOPIC_MEANING * or_own(topic_meaning[at], meaning[at]);
             if let Some(asked) = context.previous(at).filter(|&before| context.entries[before].asks) {
                 parts[Signal::Reply] =
                     REPLY * context.links[at] * (words[asked] + meaning[asked]) / (1.0 + best_meaning);
@@ -154,7 +163,7 @@ impl Scoring<'_, '_> {
         }
         self.silence(&mut scored);
         if self.question.is_sentence && scope.search.uses(Signal::Topic) {
-            self.blend_fragments(&lengths, &mut scored);
+            self.blend_fragments(&lengths, &messages, &mut scored);
         }
         let best = highest(scored.iter().map(|it| it.parts.total())).max(1e-9);
         scored.iter_mut().for_each(|it| it.parts.scale(1.0 / best));
@@ -211,15 +220,14 @@ impl Scoring<'_, '_> {
     }
 
     /// Among fragments, hands each one's score over to its stretch.
-    fn blend_fragments(&self, lengths: &[f32], scored: &mut [Scored]) {
+    fn blend_fragments(&self, lengths: &[f32], messages: &[f32], scored: &mut [Scored]) {
         let context = self.context;
         let totals: Vec<f32> = scored.iter().map(|it| it.parts.total()).collect();
         let stretches = scaled(context.spread(&totals, FAR), highest(totals));
-        let (bytes, messages) = (context.spread(lengths, FAR), context.spread(&self.column(|_| 1.0), FAR));
+        let bytes = context.spread(lengths, FAR);
         for (at, it) in scored.iter_mut().enumerate() {
             let brevity = (FRAGMENT_BYTES * messages[at] / bytes[at].max(1.0)).powi(4);
-            let company = ((messages[at] - 1.0) / (LEAST_STRETCH * FAR.mass())).min(1.0);
-            it.fragment = company * brevity / (1.0 + brevity);
+            it.fragment = company(messages[at]) * brevity / (1.0 + brevity);
             it.parts.scale(1.0 - it.fragment);
             it.parts[Signal::Topic] += it.fragment * stretches[at];
         }

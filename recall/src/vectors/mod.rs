@@ -135,4 +135,44 @@ mod tests {
             assert!(full.cosines(&query, found).iter().all(|&(text, cosine)| (cosine - exact(text)).abs() < 0.003));
         }
     }
+
+    /// `STEMMA_TEXTS` lists folders in the layout of `stemma evaluate`, separated as in `PATH`.
+    #[test]
+    #[ignore = "needs the English model, and real text in STEMMA_TEXTS"]
+    fn the_scan_finds_the_top_ten_of_an_exact_search() {
+        let folders = std::env::var_os("STEMMA_TEXTS").unwrap();
+        let (hub, model) = (crate::Hub::from_env(), crate::settings::ENGLISH);
+        let folder = hub.find(model).unwrap_or_else(|| hub.download(model, &|_, _| true).unwrap());
+        let embedder = crate::models::Embedder::load(&folder).unwrap();
+        let embed = |file: &str, field: &str| -> Vec<Vec<f32>> {
+            let lines: String =
+                std::env::split_paths(&folders).map(|it| std::fs::read_to_string(it.join(file)).unwrap()).collect();
+            let records: Vec<serde_json::Value> =
+                lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+            let texts =
+                std::collections::BTreeSet::from_iter(records.iter().map(|record| record[field].as_str().unwrap()));
+            embedder.embed_all(&Vec::from_iter(texts), crate::models::cores()).unwrap().into_iter().flatten().collect()
+        };
+        let (texts, queries) = (embed("sources.jsonl", "text"), embed("questions.jsonl", "query"));
+        let mut vectors = Vectors::new(embedder.dimensions);
+        (0..).zip(&texts).for_each(|(text, vector)| vectors.insert(text, &Quantized::of(vector)));
+        let top_ten = |mut scored: Vec<(TextId, f32)>| -> Vec<TextId> {
+            scored.select_nth_unstable_by(10, |one, other| other.1.total_cmp(&one.1));
+            scored[..10].iter().map(|&(text, _)| text).collect()
+        };
+        // The second is the share of these texts that the shortlist would be of a million.
+        let (sizes, mut hits) = ([SHORTLIST, (SHORTLIST * texts.len() / 1_000_000).max(11)], [0.0; 2]);
+        let queries: Vec<&Vec<f32>> = queries.iter().step_by(queries.len().div_ceil(300)).collect();
+        for &query in &queries {
+            let exact =
+                top_ten((0..).zip(&texts).map(|(text, vector)| (text, crate::models::dot(vector, query))).collect());
+            for (size, hits) in sizes.iter().zip(&mut hits) {
+                let shortlist = vectors.signs.nearest(query, *size, |_| true).into_iter().map(|row| vectors.texts[row]);
+                let found = top_ten(vectors.cosines(query, shortlist.collect()));
+                *hits += found.iter().filter(|text| exact.contains(text)).count() as f64 / 10.0 / queries.len() as f64;
+            }
+        }
+        println!("{} texts, {} queries: shortlists of {sizes:?} find {hits:.4?}", texts.len(), queries.len());
+        assert!(hits[0] >= 0.98);
+    }
 }

@@ -1,5 +1,8 @@
 //! Keeps the catalog and the word index level with the ledger, and their files free of erased words.
 
+#[cfg(test)]
+mod tests;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
