@@ -164,6 +164,13 @@ fn listings_filter_sort_and_page_and_links_may_come_first() {
     );
     assert_eq!(ids(&list(&format!("{BO}&cursor={}", first["next"].as_str().unwrap())), "entities"), ["s6", "s10"]);
     assert_eq!(list(LI)["total"], 5);
+    let page = |cursor: &str| server.get(&format!("/v1/entities?type=supplier&sort=lead_days&limit=2&{BO}{cursor}"));
+    let pages =
+        std::iter::successors(Some(page("")), |last| Some(page(&format!("&cursor={}", last["next"].as_str()?))));
+    assert_eq!(
+        pages.flat_map(|page| ids(&page, "entities")).collect::<Vec<_>>().join(" "),
+        "s4 s8 s1 s5 s9 s2 s6 s10 s3 s7 s11"
+    );
 
     assert_eq!(attempt(&server, supplier("s1", "jan", json!({ "parent": "shop:acme" }))).0, 422);
     let parent = || server.get(&format!("/v1/entities/supplier:s1/neighbours?{BO}"))["neighbours"][0].take();

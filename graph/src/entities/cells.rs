@@ -8,19 +8,25 @@ use chrono::{DateTime, Utc};
 use super::Value;
 use crate::NodeId;
 use crate::column::Column;
-use crate::fact::{Fact, Operation};
+use crate::fact::{Fact, FieldValue, Operation};
 
 /// Rows are allotted in blocks, so that a field that few entities fill costs little.
 const BLOCK: usize = 32;
 
 /// All that was ever written to one field of one entity.
 #[derive(Debug, Clone, Default)]
-pub(crate) enum Cell {
+pub(crate) struct Cell {
+    facts: Facts,
+    /// The last write, so that a scan need not visit the facts. Kept only while each write has set one value, and all
+    /// but the first came from a connector and were dated in the same way as the one before, and no earlier.
+    pub latest: Option<(Since, Value)>,
+}
+
+#[derive(Debug, Clone, Default)]
+enum Facts {
     #[default]
-    Empty,
-    /// The common case, with enough of the fact to know the value without visiting it.
-    Single { node: NodeId, since: Since, value: Value },
-    /// In the order of writing.
+    None,
+    One(NodeId),
     Several(Arc<Vec<NodeId>>),
 }
 
@@ -31,28 +37,38 @@ pub(crate) enum Since {
 }
 
 impl Cell {
+    pub const EMPTY: &Self = &Self { facts: Facts::None, latest: None };
+
+    /// In the order of writing.
     pub fn facts(&self) -> &[NodeId] {
-        match self {
-            Self::Empty => &[],
-            Self::Single { node, .. } => slice::from_ref(node),
-            Self::Several(nodes) => nodes,
+        match &self.facts {
+            Facts::None => &[],
+            Facts::One(node) => slice::from_ref(node),
+            Facts::Several(nodes) => nodes,
         }
     }
 
-    pub fn push(&mut self, node: NodeId, fact: &Fact) {
-        match (&mut *self, fact.field_value()) {
-            (Self::Several(nodes), _) => Arc::make_mut(nodes).push(node),
-            (Self::Empty, Some(write)) if write.operation == Operation::Set && write.values.len() == 1 => {
-                let since = fact.occurred_at.map_or(Since::Source(write.source), |time| Since::Time(time.to_utc()));
-                *self = Self::Single { node, since, value: write.values[0].clone() };
-            }
-            _ => *self = Self::Several(Arc::new([self.facts(), &[node]].concat())),
+    pub fn push(&mut self, node: NodeId, fact: &Fact, write: &FieldValue) {
+        let since = fact.occurred_at.map_or(Since::Source(write.source), |time| Since::Time(time.to_utc()));
+        let follows = match (&self.latest, since) {
+            (Some((Since::Source(_), _)), Since::Source(_)) => write.by_connector,
+            (Some((Since::Time(before), _)), Since::Time(time)) => write.by_connector && time > *before,
+            _ => self.facts().is_empty(),
+        };
+        self.latest = match &write.values[..] {
+            [value] if follows && write.operation == Operation::Set => Some((since, value.clone())),
+            _ => None,
+        };
+        match &mut self.facts {
+            Facts::None => self.facts = Facts::One(node),
+            Facts::One(first) => self.facts = Facts::Several(Arc::new(vec![*first, node])),
+            Facts::Several(nodes) => Arc::make_mut(nodes).push(node),
         }
     }
 
     pub fn remove(&mut self, node: NodeId) {
-        let others: Vec<NodeId> = self.facts().iter().copied().filter(|other| *other != node).collect();
-        *self = if others.is_empty() { Self::Empty } else { Self::Several(Arc::new(others)) };
+        let others = self.facts().iter().copied().filter(|other| *other != node).collect();
+        *self = Self { facts: Facts::Several(Arc::new(others)), latest: None };
     }
 }
 
@@ -65,7 +81,7 @@ pub(crate) struct Cells {
 
 impl Cells {
     pub fn get(&self, row: usize) -> &Cell {
-        self.blocks.get(row / BLOCK).and_then(Option::as_ref).map_or(&Cell::Empty, |block| &block[row % BLOCK])
+        self.blocks.get(row / BLOCK).and_then(Option::as_ref).map_or(Cell::EMPTY, |block| &block[row % BLOCK])
     }
 
     pub fn get_mut(&mut self, row: usize) -> &mut Cell {

@@ -47,6 +47,10 @@ impl Filter {
         let passes = match &self.test {
             Test::IsEmpty => values.is_empty(),
             Test::Contains(words) => values.iter().any(|value| match value.as_text() {
+                // One plain word is found in plain text without folding it.
+                Some(text) if text.is_ascii() && words.bytes().all(|byte| byte.is_ascii_alphanumeric()) => {
+                    text.as_bytes().windows(words.len()).any(|part| part.eq_ignore_ascii_case(words.as_bytes()))
+                }
                 Some(text) => fold_name(text).contains(words),
                 None => fold_name(&value.to_string()).contains(words),
             }),

@@ -209,7 +209,7 @@ impl Entities {
         if !cell.facts().is_empty() {
             self.later_values.push((&value.entity, &value.field, value.source, fact.occurred_at), node);
         }
-        cell.push(node, fact);
+        cell.push(node, fact, value);
 
         let Some(definition) = table.definition.clone() else { return };
         let field = definition.fields.get(&*value.field);

@@ -15,6 +15,7 @@ mod names;
 mod parse;
 mod postings;
 mod read;
+mod scan;
 mod schema;
 mod similar;
 mod sync;

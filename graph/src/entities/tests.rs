@@ -216,6 +216,12 @@ fn listings_and_a_copy_kept_by_the_feed_agree_with_single_reads() {
         let mut steps = history(&mut StdRng::seed_from_u64(seed));
         // A merge event stands for the change in every link to the merged entity.
         steps.retain(|step| !matches!(step.act, Act::Write("parent", _)));
+        // Sources that arrive in order let a listing take its short way.
+        if seed % 2 == 0 {
+            steps.retain(|step| seed % 4 == 0 || matches!(step.act, Act::Write(..)));
+            steps.sort_by_key(|step| step.day);
+            steps.iter_mut().for_each(|step| step.is_authoritative = seed % 3 == 0 && step.day > 15);
+        }
         let (snapshots, mut copy) = (play(&steps), BTreeMap::new());
         let mut follower = Follower::new(snapshots[0].clone(), bo(&snapshots[0]), None).unwrap();
         for snapshot in &snapshots {
