@@ -28,7 +28,7 @@ fn sentence(n: usize) -> String {
 }
 
 /// Ten kinds in turn. Nothing is ever settled, so the long run has 1,000 each of open hypotheses, pending decisions
-/// and versions of artifacts.
+/// and versions of artifacts. Each step takes a manifest, and the context is never reset.
 fn event(n: usize) -> (&'static str, &'static str, Value) {
     let (text, ana) = (sentence(n), "asker=user:ana");
     match n % 10 {
@@ -61,6 +61,9 @@ fn main() -> Result<()> {
         )?;
         for n in 0..events {
             let (reader, kind, payload) = event(n);
+            if kind == "STEP_STARTED" {
+                post(&format!("/v1/manifests?{AGENT}"), json!({ "run": run, "query": sentence(n) }))?;
+            }
             let event = json!({ "event_id": n.to_string(), "type": kind, "payload": payload });
             ensure!(post(&format!("/v1/runs/{run}/events?{reader}"), event)?["decision"] != "deny");
         }
