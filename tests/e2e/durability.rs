@@ -116,6 +116,7 @@ fn an_index_that_is_gone_cut_short_or_out_of_date_is_rebuilt() {
             .filter(|_| damage == "out of date")
             .for_each(|(bytes, path)| std::fs::write(path, bytes).unwrap());
         server.start();
+        assert!(server.shows(BO, "4711"), "{damage}");
         assert!(server.shows(ANA, "garnet") && server.shows(ANA, "quartz") && !server.shows(ANA, "zircon"), "{damage}");
         server.settle();
     }

@@ -1,135 +1,22 @@
-//! The one door. Content is reached only through a [`Node`], and a node only through a [`View`] that may see it.
+//! A node as a view shows it. Each step from it leads only to what that view may see.
 
 use std::borrow::Cow;
-use std::sync::{Arc, OnceLock};
 
 use chrono::{DateTime, Utc};
-use parking_lot::Mutex;
 
 use crate::digest::Digest;
-use crate::entities::Memo;
 use crate::fact::{Fact, Verdict};
 use crate::graph::Gate;
 use crate::node::Body;
-use crate::visibility::Sight;
 use crate::{
-    Audience, Derived, Directory, IdKind, Label, NodeId, NodeKind, NodeSet, Note, PrincipalId, Reader, Reading,
-    Relation, Snapshot, Source, Symbol, System, Time,
+    Audience, Derived, IdKind, Label, NodeId, NodeKind, Note, PrincipalId, Reading, Relation, Source, Time, View,
 };
-
-/// A snapshot as one reader sees it, or unfiltered.
-pub struct View<'s> {
-    pub(crate) snapshot: &'s Snapshot,
-    reader: Option<Reader>,
-    sight: OnceLock<Sight>,
-    visible: OnceLock<Arc<NodeSet>>,
-    shown: Mutex<Vec<NodeId>>,
-    pub(crate) memo: Memo,
-}
-
-impl Snapshot {
-    pub fn view(&self, reader: &Reader) -> View<'_> {
-        View::new(self, Some(reader.clone()))
-    }
-
-    /// Every node that is not erased, withdrawn and retired ones too: [`Node::is_live`] tells them apart.
-    pub fn unfiltered(&self, _: &System) -> View<'_> {
-        View::new(self, None)
-    }
-}
-
-impl<'s> View<'s> {
-    pub(crate) fn new(snapshot: &'s Snapshot, reader: Option<Reader>) -> Self {
-        let (sight, visible, shown, memo) = Default::default();
-        Self { snapshot, reader, sight, visible, shown, memo }
-    }
-
-    fn parties(&self) -> &[PrincipalId] {
-        self.reader().map_or(&[], Reader::parties)
-    }
-
-    fn sight(&self) -> &Sight {
-        self.sight.get_or_init(|| self.snapshot.sight(self.parties()))
-    }
-
-    pub fn snapshot(&self) -> &'s Snapshot {
-        self.snapshot
-    }
-
-    pub fn directory(&self) -> &'s Directory {
-        &self.snapshot.directory
-    }
-
-    /// `None` for the unfiltered view.
-    pub fn reader(&self) -> Option<&Reader> {
-        self.reader.as_ref()
-    }
-
-    /// The live nodes that the reader may see, for scans. It also holds digests that are not listed for this reader,
-    /// so pass each of those through [`Self::node`] before it counts towards anything.
-    pub fn visible(&self) -> &Arc<NodeSet> {
-        self.visible.get_or_init(|| self.snapshot.visible(self.parties(), self.sight()))
-    }
-
-    /// Whether every party is on every list of `label`.
-    pub fn allows(&self, label: Label) -> bool {
-        self.reader.is_none() || self.sight().allowed.contains(label.index())
-    }
-
-    /// The node, if this view lists it.
-    pub fn node(&self, id: NodeId) -> Option<Node<'_>> {
-        self.reach(id).filter(|node| node.is_listed())
-    }
-
-    /// As [`Self::node`], but also a retired one: for following something that names it.
-    pub fn reach(&self, id: NodeId) -> Option<Node<'_>> {
-        let gate = *self.snapshot.graph.gates.get(id.index())?;
-        let node = Node { view: self, id };
-        let open = match self.reader {
-            Some(_) => {
-                !gate.has(Gate::REVOKED | Gate::EDITED | Gate::AWAITED)
-                    && self.allows(gate.label())
-                    && node.digest().is_none_or(|digest| digest.is_listed(self))
-            }
-            None => !gate.has(Gate::ERASED | Gate::AWAITED),
-        };
-        open.then_some(node)
-    }
-
-    /// The node with a minted id.
-    pub fn find(&self, id: &str) -> Option<Node<'_>> {
-        self.reach(NodeId(self.snapshot.number(IdKind::Node, id)?.try_into().ok()?))
-    }
-
-    pub fn source(&self, id: &str) -> Option<Node<'_>> {
-        self.node(self.snapshot.source_node(id)?)
-    }
-
-    /// Every source that this view lists, in the order of writing.
-    pub fn sources(&self) -> impl DoubleEndedIterator<Item = Node<'_>> {
-        self.snapshot.sources.nodes.iter().filter_map(|&id| self.node(id))
-    }
-
-    /// The symbol of a collection or thread, to compare with those of visible sources. Whether there is one depends
-    /// on hidden sources, so `None` must be treated exactly as a symbol that matches nothing.
-    pub fn symbol(&self, name: &str) -> Option<Symbol> {
-        self.snapshot.symbols.find(name).map(Symbol)
-    }
-
-    /// The nodes shown so far, in order and without repeats: the content of this read's receipt.
-    pub fn take_shown(&self) -> Vec<NodeId> {
-        let mut shown = std::mem::take(&mut *self.shown.lock());
-        let mut seen = foldhash::HashSet::default();
-        shown.retain(|node| seen.insert(*node));
-        shown
-    }
-}
 
 /// A node that a view may see.
 #[derive(Clone, Copy)]
 pub struct Node<'v> {
     pub(crate) view: &'v View<'v>,
-    id: NodeId,
+    pub(super) id: NodeId,
 }
 
 macro_rules! derived {
@@ -214,13 +101,44 @@ impl<'v> Node<'v> {
 
     /// The nodes that the view lists and that have this one as an input, newest first.
     pub fn dependents(self) -> impl Iterator<Item = (Node<'v>, Relation)> {
-        self.all_dependents().filter(|(node, _)| node.is_listed())
+        let dependents = self.view.snapshot.graph.dependents(self.id);
+        dependents.filter_map(move |(id, relation)| Some((self.view.node(id)?, relation)))
     }
 
-    /// As [`Self::dependents`], with retired nodes too: for looking through them to what still cites them.
+    /// As [`Self::inputs`], looking through what was edited away: the writer saw it all the same.
+    pub fn all_inputs(self) -> impl Iterator<Item = (Node<'v>, Relation)> {
+        let graph = &self.view.snapshot.graph;
+        self.past_edits(move |node| graph.inputs(node).map(|input| (input.node, input.relation)))
+    }
+
+    /// As [`Self::dependents`], with retired nodes too, and looking through what was edited away.
     pub fn all_dependents(self) -> impl Iterator<Item = (Node<'v>, Relation)> {
-        let dependents = self.view.snapshot.graph.dependents(self.id);
-        dependents.filter_map(move |(id, relation)| Some((self.view.reach(id)?, relation)))
+        let graph = &self.view.snapshot.graph;
+        self.past_edits(move |node| graph.dependents(node))
+    }
+
+    fn past_edits<I: Iterator<Item = (NodeId, Relation)>>(
+        self,
+        step: impl Fn(NodeId) -> I,
+    ) -> impl Iterator<Item = (Node<'v>, Relation)> {
+        let (view, mut open, mut seen) = (self.view, Vec::new(), foldhash::HashSet::default());
+        let (mut edges, mut is_direct) = (step(self.id), true);
+        std::iter::from_fn(move || {
+            loop {
+                let Some((id, relation)) = edges.next() else {
+                    (edges, is_direct) = (step(open.pop()?), false);
+                    continue;
+                };
+                if let Some(node) = view.reach(id) {
+                    return Some((node, if is_direct || !relation.is_citation() { relation } else { Relation::Saw }));
+                }
+                let gate = view.snapshot.graph.gate(id);
+                let is_only_edited = gate.has(Gate::EDITED) && !gate.has(Gate::REVOKED | Gate::AWAITED);
+                if is_only_edited && view.allows(gate.label()) && seen.insert(id) {
+                    open.push(id);
+                }
+            }
+        })
     }
 
     /// The node of a passage's source, or a source's own.
@@ -311,10 +229,6 @@ impl<'v> Node<'v> {
             _ => self.source().map(|source| source.occurred_at),
         };
         own.unwrap_or_else(|| self.known_at().fixed_offset())
-    }
-
-    fn is_listed(self) -> bool {
-        self.view.reader.is_none() || !self.is_retired()
     }
 
     fn body(self) -> &'v Body {
