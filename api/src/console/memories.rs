@@ -64,7 +64,21 @@ pub struct Shelf<'a> {
 
 impl<'a> Shelf<'a> {
     pub fn new(visit: &'a Visit, call: &'a Call, memories: &[&Memory], entities: &[&str]) -> Result<Self> {
-        Ok(Self { visit, call, backdrop: visit.service.backdrop(call, memories, entities)? })
+        let citations: Vec<&Citation> = memories.iter().filter_map(|memory| memory.citations.first()).collect();
+        Self::citing(visit, call, memories, &citations, entities)
+    }
+
+    /// As [`Self::new`], which places only each memory's first citation.
+    pub fn citing(
+        visit: &'a Visit,
+        call: &'a Call,
+        memories: &[&Memory],
+        citations: &[&Citation],
+        entities: &[&str],
+    ) -> Result<Self> {
+        let mentioned = memories.iter().flat_map(|memory| &memory.entities).map(String::as_str);
+        let entities: Vec<&str> = mentioned.chain(entities.iter().copied()).collect();
+        Ok(Self { visit, call, backdrop: visit.service.backdrop(call, citations, &entities)? })
     }
 
     /// The memories as a list, for the reader that is viewed as.

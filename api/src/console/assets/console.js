@@ -25,6 +25,9 @@ addEventListener("keydown", (event) => {
     event.preventDefault();
     search.focus();
   }
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && event.target.matches("textarea[name=query]")) {
+    event.target.form.requestSubmit();
+  }
 });
 
 // A field suggests only what matches its text, so a reader's field is emptied while another is being picked.
@@ -70,7 +73,14 @@ function explore(figure) {
   };
   const reveal = (node) => {
     const box = node.getBBox();
-    Object.assign(view, { x: box.x + (box.width - view.width) / 2, y: box.y + (box.height - view.height) / 2 });
+    const frame = svg.getBoundingClientRect();
+    // Centred on the node, but with no more empty space than need be.
+    const along = (start, size) => {
+      const slack = Math.max(whole[size] - frame[size] / scale(), 0) / 2;
+      const middle = whole[start] + whole[size] / 2;
+      return Math.min(Math.max(box[start] + box[size] / 2, middle - slack), middle + slack) - view[size] / 2;
+    };
+    Object.assign(view, { x: along("x", "width"), y: along("y", "height") });
   };
   const moves = {
     "+": () => zoom(1.25),
@@ -110,7 +120,7 @@ function explore(figure) {
   fit();
   // A large graph opens on its subject, at a size that can be read.
   if (scale() < 0.6) {
-    zoom(0.8 / scale());
+    zoom(0.75 / scale());
     reveal(svg.querySelector(".node.subject") ?? svg);
   }
 }

@@ -40,6 +40,10 @@ impl<'a> Folded<'a> {
     fn has_detour(&self, (input, derived): (usize, usize)) -> bool {
         let (mut open, mut seen) = (vec![input], vec![false; self.shapes.len()]);
         while let Some(at) = open.pop() {
+            // What enters a fold need not be what leaves it.
+            if at != input && matches!(self.shapes[at], Shape::Fold { .. }) {
+                continue;
+            }
             let onward = self.edges.range((at, 0)..(at + 1, 0)).map(|(&edge, _)| edge);
             let others = onward.filter(|&edge| edge != (input, derived)).map(|(_, next)| next);
             open.extend(others.filter(|&next| !std::mem::replace(&mut seen[next], true)));
@@ -132,6 +136,10 @@ mod tests {
         let names: Vec<String> = folded.shapes.iter().map(name).collect();
         assert_eq!(names.join(" "), "s p0 p1 p2 p3 p4 p5 f5 f4 f3 f2 f1 f0 34:fact 34:passage 9:run");
         assert!((1..names.len()).all(|place| folded.edges.keys().any(|&(_, derived)| derived == place)));
-        assert_eq!(folded.edges.len(), names.len() - 1);
+        assert_eq!(
+            folded.edges.len(),
+            names.len(),
+            "of the edges past a passage, only that to the fold of facts stays"
+        );
     }
 }

@@ -17,7 +17,7 @@ fn meaning(status: Status) -> &'static str {
         Status::Speculative => "A guess. Repeating it never makes it more.",
         Status::Stated => "Someone said so, and nobody has confirmed it.",
         Status::Verified => "From an authoritative source, or confirmed by a verifier.",
-        Status::Disputed => "Another fact of equal standing contradicts it.",
+        Status::Disputed => "Another fact contradicts it, and nobody has settled which is right.",
         Status::Refuted => "A verifier has shown it to be false.",
     }
 }
@@ -25,8 +25,9 @@ fn meaning(status: Status) -> &'static str {
 pub fn show(visit: &Visit, Id { id }: Id) -> Result<Page> {
     let portrait = visit.service.portrait(&visit.call, &id)?;
     let Portrait { memory, successor, rivals, .. } = &portrait;
-    let shelf =
-        Shelf::new(visit, &visit.call, &Vec::from_iter([memory].into_iter().chain(successor).chain(rivals)), &[])?;
+    let shown: Vec<&Memory> = [memory].into_iter().chain(successor).chain(rivals).collect();
+    let citations: Vec<_> = shown.iter().flat_map(|memory| &memory.citations).collect();
+    let shelf = Shelf::citing(visit, &visit.call, &shown, &citations, &[])?;
     let title = match memory.kind {
         MemoryKind::Passage => "Passage",
         MemoryKind::Fact => "Fact",

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use stemma_graph::entities::{Direction, EntityId};
-use stemma_graph::{Citation, Memory, Node, Result, SourceKind, View};
+use stemma_graph::{Citation, Node, Result, SourceKind, View};
 
 use crate::service::{Call, Service};
 
@@ -54,16 +54,14 @@ fn context(text: &str, quote: &str) -> Option<(String, String)> {
 }
 
 impl Service {
-    /// For the first citation and the entities of each memory, and for `entities` besides.
-    pub fn backdrop(&self, call: &Call, memories: &[&Memory], entities: &[&str]) -> Result<Backdrop> {
+    pub fn backdrop(&self, call: &Call, citations: &[&Citation], entities: &[&str]) -> Result<Backdrop> {
         self.read(call, "backdrop", |view| {
             let mut backdrop = Backdrop::default();
-            for cited in memories.iter().filter_map(|memory| memory.citations.first()) {
+            for cited in citations {
                 let key = (cited.source.clone(), cited.quote.clone());
                 backdrop.excerpts.extend(excerpt(view, cited).map(|excerpt| (key, excerpt)));
             }
-            let mentioned = memories.iter().flat_map(|memory| &memory.entities).map(String::as_str);
-            for id in mentioned.chain(entities.iter().copied()) {
+            for &id in entities {
                 backdrop.entity_names.entry(id.into()).or_insert_with(|| {
                     let entity = EntityId::from(id);
                     let name = view.now().neighbour(&entity, (Direction::Out, "", entity.clone())).name;

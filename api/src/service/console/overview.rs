@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use stemma_graph::fact::When;
-use stemma_graph::{Memory, Node, NodeId, NodeKind, PrincipalId, Result};
+use stemma_graph::{Memory, Node, NodeId, NodeKind, PrincipalId, Result, Status};
 
 use crate::service::{Call, Service};
 
@@ -23,12 +23,13 @@ pub struct Overview {
     pub example: Option<Memory>,
 }
 
-/// How much of the product a fact would show: its own quote, readers who are left out, an entity, and descendants.
+/// How much of the product a fact would show: a quote, readers left out, an entity, standing, descendants.
 fn interest(fact: Node<'_>) -> impl Ord {
-    let is_quoted = fact.fact().is_some_and(|fact| fact.is_extracted());
+    let (is_quoted, status) = fact.fact().map(|fact| (fact.is_extracted(), fact.status)).unzip();
     let is_restricted =
         fact.quoted().and_then(Node::readers).is_some_and(|list| !list.contains(&PrincipalId::EVERYONE));
-    (is_quoted, is_restricted, !fact.entity_ids().is_empty(), fact.dependents().take(CANDIDATES).count())
+    let descendants = fact.dependents().take(CANDIDATES).count();
+    (is_quoted, is_restricted, !fact.entity_ids().is_empty(), status == Some(Status::Verified), descendants)
 }
 
 impl Service {
