@@ -12,7 +12,7 @@ use crate::service::sources::SourceQuery;
 
 pub fn list(visit: &Visit, query: SourceQuery) -> Result<Page> {
     let (chosen, limit) = (query.collection.clone(), query.limit.or(Some(PAGE_ROWS)));
-    let inventory = visit.service.inventory(visit.caller(), SourceQuery { limit, ..query })?;
+    let inventory = visit.service.inventory(visit.caller(), &SourceQuery { limit, ..query })?;
     let lead = "Every source and who may read it, withdrawn ones too. Its words are shown only to its readers.";
     let actions = html! {
         form.inline action=(Link::to("/source")) {
@@ -36,7 +36,7 @@ pub fn list(visit: &Visit, query: SourceQuery) -> Result<Page> {
     let body = html! {
         (widgets::heading("All sources", lead, actions))
         .indexed {
-            (collection_index(visit, inventory.collections, chosen.as_deref()))
+            (collection_index(visit, &inventory.collections, chosen.as_deref()))
             div {
                 @if inventory.sources.is_empty() {
                     (widgets::empty("archive", "No sources", html! {

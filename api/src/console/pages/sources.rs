@@ -14,13 +14,13 @@ const MOST_COLLECTIONS: usize = 200;
 
 pub fn list(visit: &Visit, query: SourceQuery) -> Result<Page> {
     let chosen = query.collection.clone();
-    let page = visit.service.sources(&visit.call, SourceQuery { limit: query.limit.or(Some(PAGE_ROWS)), ..query })?;
-    let collections = visit.service.collections(&visit.call)?.collections;
+    let page =
+        visit.service.catalogue(&visit.call, &SourceQuery { limit: query.limit.or(Some(PAGE_ROWS)), ..query })?;
     let lead = "The messages, documents and events that this reader may see, the last one written first.";
     let body = html! {
         (widgets::heading("Sources", lead, revoke_collection(visit, chosen.as_deref())))
         .indexed {
-            (collection_index(visit, collections, chosen.as_deref()))
+            (collection_index(visit, &page.collections, chosen.as_deref()))
             div {
                 @if page.sources.is_empty() {
                     (widgets::empty("source", "No sources for this reader", html! {
@@ -82,13 +82,14 @@ pub fn revoke_collection(visit: &Visit, collection: Option<&str>) -> Markup {
     }
 }
 
-pub fn collection_index(visit: &Visit, mut collections: Vec<Collection>, chosen: Option<&str>) -> Markup {
-    collections.sort_by_key(|it| (Some(it.name.as_str()) != chosen, std::cmp::Reverse(it.sources)));
+pub fn collection_index(visit: &Visit, collections: &[Collection], chosen: Option<&str>) -> Markup {
+    let mut collections = Vec::from_iter(collections);
+    collections.sort_by_key(|it| (Some(it.name.as_str()) != chosen, std::cmp::Reverse(it.sources), &it.name));
     collections.truncate(MOST_COLLECTIONS);
-    collections.sort_by(|one, other| one.name.cmp(&other.name));
+    collections.sort_by_key(|it| &it.name);
     let all: Link = visit.here.clone().without(&["collection", "cursor"]);
     let mut tabs = vec![Tab { label: "All collections", link: all.clone(), count: None, is_current: chosen.is_none() }];
-    tabs.extend(collections.iter().map(|Collection { name, sources }| Tab {
+    tabs.extend(collections.into_iter().map(|Collection { name, sources }| Tab {
         label: name,
         link: all.clone().with("collection", name),
         count: Some(*sources),

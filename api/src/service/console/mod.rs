@@ -1,14 +1,14 @@
 //! What only the console needs: its sessions, and a few reads that are shaped for a page.
 
 mod backdrop;
-mod inventory;
+mod catalogue;
 mod names;
 mod overview;
 mod portrait;
 mod sessions;
 
 pub use backdrop::{Backdrop, Excerpt};
-pub use inventory::{Inventory, SourceEntry, SourceState};
+pub use catalogue::{Catalogue, SourceEntry, SourceState};
 pub use names::Names;
 pub use overview::Overview;
 pub use portrait::{GivenVerdict, Portrait};
