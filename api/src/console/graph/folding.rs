@@ -61,16 +61,22 @@ impl<'a> Folded<'a> {
         let mut nearer: HashMap<&str, Vec<&str>> = HashMap::default();
         for edge in &walk.edges {
             let (near, far) = if is_up { (&edge.from, &edge.to) } else { (&edge.to, &edge.from) };
-            nearer.entry(far).or_default().push(near);
+            // Nearly everything touches the root, so that says nothing of which nodes belong together.
+            if walk.nodes.first().is_some_and(|root| root.id != *near) {
+                nearer.entry(far).or_default().push(near);
+            }
         }
 
         let mut left: BTreeMap<&str, usize> = walk.counts.iter().map(|(kind, count)| (kind.as_str(), *count)).collect();
-        for node in &walk.nodes {
+        let mut nodes = Vec::from_iter(&walk.nodes);
+        // A fact cites both its passage and its source, so it can be as near as the passage that should lead to it.
+        nodes.sort_by_key(|node| (node.depth, node.kind != "passage"));
+        for node in nodes {
             let all = walk.counts.get(&node.kind).copied().unwrap_or_default();
             // Drawing a fold of one would save nothing.
             let is_few = all <= MOST_OF_A_KIND + 1;
             let has_room = left.get(node.kind.as_str()).is_some_and(|left| all - left < MOST_OF_A_KIND);
-            let is_joined = nearer.get(node.id.as_str()).into_iter().flatten().any(|near| drawn.contains_key(near));
+            let is_joined = nearer.get(node.id.as_str()).is_none_or(|near| near.iter().any(|id| drawn.contains_key(id)));
             if node.depth == 0 || is_few || (has_room && is_joined) {
                 drawn.entry(&node.id).or_insert_with(|| self.push(Shape::Node(node)));
                 if let Some(left) = left.get_mut(node.kind.as_str()).filter(|_| node.depth > 0) {
