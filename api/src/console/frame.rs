@@ -36,6 +36,7 @@ const ADMINISTRATION: &[Place] = &[
     place("Revocations", "revoke", Scope::Admin, &["/revocations", "/withdraw"]),
     place("Directory", "people", Scope::Admin, &["/directory", "/principal"]),
     place("Keys", "key", Scope::Admin, &["/keys"]),
+    place("Imports", "import", Scope::Admin, &["/imports"]),
 ];
 
 pub fn document(title: &str, body: Markup) -> Markup {

@@ -140,8 +140,12 @@ pub fn choice<'a>(name: &str, options: impl IntoIterator<Item = (&'a str, &'a st
     }
 }
 
+pub fn date(label: &str, name: &str, day: Option<NaiveDate>) -> Markup {
+    html! { label.inline.quiet { (label) input type="date" name=(name) value=[day] max="9999-12-31"; } }
+}
+
 pub fn as_of(day: Option<NaiveDate>) -> Markup {
-    html! { label.inline.quiet { "As of" input type="date" name="as_of" value=[day] max="9999-12-31"; } }
+    date("As of", "as_of", day)
 }
 
 /// "As of" a day is at its end, in UTC.

@@ -76,7 +76,8 @@ impl<'a> Folded<'a> {
             // Drawing a fold of one would save nothing.
             let is_few = all <= MOST_OF_A_KIND + 1;
             let has_room = left.get(node.kind.as_str()).is_some_and(|left| all - left < MOST_OF_A_KIND);
-            let is_joined = nearer.get(node.id.as_str()).is_none_or(|near| near.iter().any(|id| drawn.contains_key(id)));
+            let is_joined =
+                nearer.get(node.id.as_str()).is_none_or(|near| near.iter().any(|id| drawn.contains_key(id)));
             if node.depth == 0 || is_few || (has_room && is_joined) {
                 drawn.entry(&node.id).or_insert_with(|| self.push(Shape::Node(node)));
                 if let Some(left) = left.get_mut(node.kind.as_str()).filter(|_| node.depth > 0) {

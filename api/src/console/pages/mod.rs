@@ -3,6 +3,7 @@
 mod directory;
 mod entities;
 mod entity;
+mod imports;
 mod instructions;
 mod inventory;
 mod keys;
@@ -56,11 +57,13 @@ pub fn routes() -> Vec<(&'static str, MethodRouter<Arc<Service>>)> {
         ("/withdraw", view(withdrawal::preview)),
         ("/revocations", view(withdrawal::list)),
         ("/revoke", action(withdrawal::revoke)),
+        ("/erase", action(withdrawal::erase)),
         ("/lift", action(withdrawal::lift)),
         ("/directory", view(directory::list)),
         ("/principal", view(directory::show).merge(action(directory::save))),
         ("/keys", view(keys::list).merge(action(keys::issue))),
         ("/revoke-key", action(keys::revoke)),
+        ("/imports", view(imports::show)),
         ("/{*unknown}", view(|_, _: Pairs| Err(Error::NotFound("the console has no such page".into()).into()))),
     ]
 }

@@ -2,6 +2,7 @@
 
 use maud::{Markup, html};
 use serde::Deserialize;
+use stemma_graph::Error;
 
 use super::Id;
 use crate::console::link::Link;
@@ -12,6 +13,8 @@ use crate::service::revocations::{Impact, RevocationInfo, Withdrawal};
 
 /// Of each kind of thing that a withdrawal touches.
 const MOST_NAMED: usize = 12;
+/// Each that is ticked goes into the page's address.
+const MOST_COPIES: usize = 50;
 
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -22,11 +25,14 @@ pub struct Selection {
     author: Option<String>,
     #[serde(default)]
     reason: String,
+    /// What the admin typed to confirm an erasure.
+    #[serde(default)]
+    confirmation: String,
 }
 
 impl Selection {
     fn withdrawal(self, dry_run: bool) -> Withdrawal {
-        let Self { source, collection, author, reason } = self;
+        let Self { source, collection, author, reason, .. } = self;
         Withdrawal { sources: Some(source).filter(|ids| !ids.is_empty()), collection, author, reason, dry_run }
     }
 }
@@ -58,10 +64,11 @@ fn named(visit: &Visit, page: &str, ids: &[String]) -> Markup {
 pub fn preview(visit: &Visit, selection: Selection) -> Result<Page> {
     let impact = visit.service.revoke(visit.caller(), selection.clone().withdrawal(true))?;
     let selected = described(visit, &selection.source, selection.collection.as_deref(), selection.author.as_deref());
-    let kept = widgets::carried(&visit.here, &["asker", "agent", "room", "reason"]);
+    let kept = widgets::carried(&visit.here, &["asker", "agent", "room", "reason", "confirmation"]);
     let body = html! {
         (widgets::subheading(("Revocations", visit.to("/revocations")), "What a revocation would touch", html! {}))
         (touched(visit, selected, &impact))
+        (copies(visit, &selection, &impact))
         .columns {
             (visit.form("/revoke", "card stack", html! {
                 div {
@@ -71,6 +78,20 @@ pub fn preview(visit: &Visit, selection: Selection) -> Result<Page> {
                 (kept)
                 (widgets::field("Reason", "", html! { input name="reason" maxlength="1000" value=(selection.reason); }))
                 .actions { button.primary { "Revoke" } }
+            }))
+            (visit.form("/erase", "card stack", html! {
+                div {
+                    h2 { "Erase" }
+                    p.quiet {
+                        "Removes their words, earlier versions and all derived text for good. It cannot be undone."
+                    }
+                }
+                (kept)
+                (widgets::field("Reason for erasing", "", html! { input name="reason" maxlength="1000"; }))
+                (widgets::field(&format!("Type “{}” to confirm", confirmation(&impact)), "", html! {
+                    input name="confirmation" required pattern=(confirmation(&impact)) autocomplete="off";
+                }))
+                .actions { button.danger { "Erase for good" } }
             }))
         }
     };
@@ -97,6 +118,43 @@ fn touched(visit: &Visit, selected: Markup, impact: &Impact) -> Markup {
             ]))
         }
     }
+}
+
+fn copies(visit: &Visit, selection: &Selection, impact: &Impact) -> Markup {
+    let can_add = !selection.source.is_empty();
+    html! {
+        @if !impact.copies.is_empty() {
+            form.card.stack action=(Link::to("/withdraw")) {
+                div {
+                    h2 { (text::count(impact.copies.len(), "copy", "copies")) " would stay" }
+                    p.quiet { "These other sources repeat its words." }
+                }
+                (widgets::carried(&visit.here, &[]))
+                @for copy in impact.copies.iter().take(MOST_COPIES) {
+                    @let label = html! {
+                        (named(visit, "/source", std::slice::from_ref(&copy.source)))
+                        (widgets::badge(widgets::Tone::Warning, &format!("{} copy", text::word(&copy.likeness))))
+                    };
+                    @if can_add { (widgets::checkbox("source", &copy.source, false, label)) } @else { div { (label) } }
+                }
+                @if can_add { .actions { button { "Include those ticked" } } }
+            }
+        }
+    }
+}
+
+/// It holds the number of sources, so that none that arrived after the preview is erased unseen.
+fn confirmation(impact: &Impact) -> String {
+    format!("erase {}", text::count(impact.sources, "source", "sources"))
+}
+
+pub fn erase(visit: &Visit, selection: Selection) -> Result<Reply> {
+    let expected = confirmation(&visit.service.revoke(visit.caller(), selection.clone().withdrawal(true))?);
+    if selection.confirmation.trim() != expected {
+        return Err(Error::Invalid(format!("nothing was erased: that takes the words `{expected}`")).into());
+    }
+    let erased = visit.service.erase(visit.caller(), selection.withdrawal(false))?;
+    visit.done(format!("Erased: {} are gone for good.", extent(&erased.impact)), visit.to("/revocations"))
 }
 
 fn extent(impact: &Impact) -> String {
@@ -130,6 +188,7 @@ pub fn list(visit: &Visit, _: NoQuery) -> Result<Page> {
         } @else {
             .card.rows { @for revocation in revocations.iter().rev() { (row(visit, revocation)) } }
         }
+        (erasures(visit)?)
         (widgets::section("Preview a revocation", html! {
             .columns {
                 @for (name, label) in [("source", "Source id"), ("collection", "Collection"), ("author", "Author")] {
@@ -147,6 +206,27 @@ pub fn list(visit: &Visit, _: NoQuery) -> Result<Page> {
         }))
     };
     Ok(Page::new("Revocations", body))
+}
+
+fn erasures(visit: &Visit) -> Result<Markup> {
+    let erasures = visit.service.erasures(visit.caller())?.erasures;
+    let rows = html! {
+        @for erasure in erasures.iter().rev().take(widgets::PAGE_ROWS) {
+            tr {
+                td { (text::moment(&erasure.record.at)) }
+                td { @if let Some(by) = &erasure.record.by { (visit.person(by)) } }
+                td { (text::prose(&erasure.record.reason)) }
+                td { (text::number(erasure.record.sources)) }
+                td {
+                    code { (erasure.id) } @if !erasure.complete {
+                        " " (widgets::badge(widgets::Tone::Warning, "under way"))
+                    }
+                }
+            }
+        }
+    };
+    let table = widgets::table(&["When", "By", "Reason", "Sources", "Receipt"], rows);
+    Ok(html! { @if !erasures.is_empty() { (widgets::section("Latest erasures", table)) } })
 }
 
 fn row(visit: &Visit, revocation: &RevocationInfo) -> Markup {
