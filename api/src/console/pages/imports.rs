@@ -14,7 +14,7 @@ const MOST_COLLECTIONS: usize = 5;
 
 pub fn show(visit: &Visit, _: NoQuery) -> Result<Page> {
     let body = html! {
-        (widgets::heading("Imports", "New sources can be searched at once. Facts and summaries follow in the background.", html! {}))
+        (widgets::heading("Imports", "Sources can be searched at once. Facts follow in the background.", html! {}))
         .columns { (consolidation(visit)?) (embedding(visit)?) }
         // An admin's key may lack the connector's scope, which only this part needs.
         (imports(visit).unwrap_or_else(|problem| html! {
@@ -37,7 +37,8 @@ fn consolidation(visit: &Visit) -> Result<Markup> {
     };
     let model = html! {
         @if let Some(model) = &progress.model {
-            (model.name) ": " (text::count(model.waiting, "passage", "passages")) " to read, " (model.tokens_today) " tokens today"
+            (model.name) ": " (text::count(model.waiting, "passage", "passages")) " to read, "
+            (model.tokens_today) " tokens today"
             @if let Some(reason) = &model.paused { (text::message(reason)) }
         } @else {
             "None: the built-in extractor does the work"

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use stemma_graph::entities::{Direction, EntityId};
+use stemma_graph::entities::EntityId;
 use stemma_graph::{Citation, Node, Result, SourceKind, View};
 
 use crate::service::{Call, Service};
@@ -64,8 +64,7 @@ impl Service {
             for &id in entities {
                 backdrop.entity_names.entry(id.into()).or_insert_with(|| {
                     let entity = EntityId::from(id);
-                    let name = view.now().neighbour(&entity, (Direction::Out, "", entity.clone())).name;
-                    name.unwrap_or_else(|| entity.key().into())
+                    view.now().name(&entity).unwrap_or_else(|| entity.key().into())
                 });
             }
             Ok(backdrop)
