@@ -19,12 +19,8 @@ const QUERY_WORDS: usize = 3;
 
 pub fn show(visit: &Visit, _: NoQuery) -> Result<Page> {
     let overview = visit.service.overview(&visit.call)?;
-    let lead = format!(
-        "{}, cut into {}, with {}. Nothing here counts what this reader may not see.",
-        text::count(overview.sources, "source", "sources"),
-        text::count(overview.passages, "passage", "passages"),
-        text::count(overview.facts, "fact", "facts"),
-    );
+    let sources = text::count(overview.sources, "source", "sources");
+    let lead = format!("{sources}, and what was made of them. Nothing here counts what this reader may not see.");
     let body = html! {
         (widgets::heading(&format!("The memory as seen by {}", visit.reader_name(&visit.call.who)), &lead, html! {}))
         form action=(Link::to("/search")) role="search" {
@@ -36,7 +32,7 @@ pub fn show(visit: &Visit, _: NoQuery) -> Result<Page> {
                 p { "Bring in chat, mail, documents or tables with " code { "stemma import PATH" } "." }
             }))
         } @else if overview.latest.is_empty() {
-            (widgets::empty("source", "No facts from talk yet", html! {
+            (widgets::empty("source", "No recent facts from talk", html! {
                 p { "They are drawn from sources in the background. The sources can be searched already." }
             }))
         } @else {

@@ -8,6 +8,8 @@ use crate::service::{Call, Caller, Paging, Service};
 
 /// Two lines of Chinese, with room for a heading.
 const OPENING_BYTES: usize = 700;
+/// Each source lies elsewhere in memory. Reading this many in a loop of their own lets the cache misses overlap.
+const BATCH: usize = 512;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum SourceState {
@@ -67,12 +69,17 @@ impl<T> Catalogue<T> {
         let paging = Paging::new(view.snapshot(), query.cursor.as_deref(), query.limit)?;
         let wanted = query.collection.as_deref().map(|name| view.symbol(name));
         let (mut counts, mut chosen) = (foldhash::HashMap::default(), Vec::new());
-        for node in view.sources().rev() {
-            let (number, symbol) = (u64::from(node.id().0), node.source().and_then(|source| source.collection));
-            counts.entry(symbol).or_insert((node, 0)).1 += 1;
-            let is_wanted = wanted.is_none_or(|wanted| wanted.is_some() && wanted == symbol);
-            if is_wanted && chosen.len() <= paging.limit && paging.after.is_none_or(|after| number < after) {
-                chosen.push((number, node));
+        let mut sources = view.sources().rev().filter_map(|node| Some((node, node.source()?))).peekable();
+        while sources.peek().is_some() {
+            let batch: Vec<_> = sources.by_ref().take(BATCH).collect();
+            let symbols: Vec<_> = batch.iter().map(|(_, source)| source.collection).collect();
+            for ((node, _), symbol) in batch.into_iter().zip(symbols) {
+                counts.entry(symbol).or_insert((node, 0)).1 += 1;
+                let (number, is_wanted) =
+                    (u64::from(node.id().0), wanted.is_none_or(|it| it.is_some() && it == symbol));
+                if is_wanted && chosen.len() <= paging.limit && paging.after.is_none_or(|after| number < after) {
+                    chosen.push((number, node));
+                }
             }
         }
         let named = |(node, sources): (Node<'_>, usize)| Some(Collection { name: node.collection()?.into(), sources });

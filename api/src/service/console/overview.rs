@@ -3,20 +3,19 @@
 use std::cmp::Reverse;
 
 use stemma_graph::fact::When;
-use stemma_graph::{Memory, Node, NodeId, NodeKind, PrincipalId, Result, Status};
+use stemma_graph::{Memory, Node, NodeId, PrincipalId, Result, Status};
 
 use crate::service::{Call, Service};
 
 const LATEST_FACTS: usize = 5;
 /// How many of the facts that were learned last are considered.
 const CANDIDATES: usize = 200;
+/// Of the reader's newest nodes, in looking for those. A large table's values must not make the page slow.
+const MOST_LOOKED_AT: usize = 300_000;
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Overview {
     pub sources: usize,
-    pub passages: usize,
-    /// Archived ones and field values too.
-    pub facts: usize,
     /// Of the facts that were learned last from talk, the current ones that were said last.
     pub latest: Vec<Memory>,
     /// Of those same facts, one to explain the product by.
@@ -35,27 +34,17 @@ fn interest(fact: Node<'_>) -> impl Ord {
 impl Service {
     pub fn overview(&self, call: &Call) -> Result<Overview> {
         self.read(call, "overview", |view| {
-            let (mut overview, mut spoken) = (Overview::default(), Vec::new());
-            for node in view.visible().ones().rev().filter_map(|index| view.node(NodeId(index as u32))) {
-                match node.kind() {
-                    NodeKind::Source => overview.sources += 1,
-                    NodeKind::Passage => overview.passages += 1,
-                    NodeKind::Fact => {
-                        overview.facts += 1;
-                        let is_wanted = spoken.len() < CANDIDATES && node.fact().is_some_and(|f| !f.text.is_empty());
-                        spoken.extend(is_wanted.then_some(node));
-                    }
-                    _ => {}
-                }
-            }
+            let nodes = view.visible().ones().rev().filter_map(|index| view.node(NodeId(index as u32)));
+            let facts = nodes.take(MOST_LOOKED_AT).filter(|node| node.fact().is_some_and(|fact| !fact.text.is_empty()));
+            let mut spoken: Vec<Node<'_>> = facts.take(CANDIDATES).collect();
             spoken.sort_by_cached_key(|node| (Reverse(node.occurred_at()), node.text()));
             let now = When::default();
             let is_current = |node: &&Node<'_>| node.standing(now).is_some_and(|standing| !standing.archived);
             let latest = spoken.iter().filter(is_current).take(LATEST_FACTS);
-            overview.latest = latest.filter_map(|node| node.memory(now)).collect();
+            let latest = latest.filter_map(|node| node.memory(now)).collect();
             spoken.sort_by_cached_key(|&fact| Reverse(interest(fact)));
-            overview.example = spoken.iter().find(is_current).and_then(|node| node.memory(now));
-            Ok(overview)
+            let example = spoken.iter().find(is_current).and_then(|node| node.memory(now));
+            Ok(Overview { sources: view.sources().count(), latest, example })
         })
     }
 }
