@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import urllib.request
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -29,11 +30,11 @@ class Demo:
             return json.load(response)
 
 
-@pytest.fixture
-def demo(tmp_path: Path) -> Iterator[Demo]:
+@contextmanager
+def running_demo(folder: Path, **settings: str) -> Iterator[Demo]:
     environment = {name: value for name, value in os.environ.items() if not name.startswith("STEMMA_")}
-    environment |= {"STEMMA_ROOT_KEY": ROOT_KEY, "STEMMA_EMBEDDINGS": "off"}
-    command = [os.environ["STEMMA"], "demo", "--serve", "--listen", "127.0.0.1:0", "--data", str(tmp_path / "data")]
+    environment |= {"STEMMA_ROOT_KEY": ROOT_KEY, "STEMMA_EMBEDDINGS": "off", "STEMMA_LISTEN": "127.0.0.1:0", **settings}
+    command = [os.environ["STEMMA"], "demo", "--serve", "--data", str(folder / "data")]
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, encoding="utf-8") as server:
         try:
             assert server.stdout
@@ -42,6 +43,12 @@ def demo(tmp_path: Path) -> Iterator[Demo]:
             yield Demo(url=link[1], link=link[0])
         finally:
             server.kill()
+
+
+@pytest.fixture
+def demo(tmp_path: Path) -> Iterator[Demo]:
+    with running_demo(tmp_path) as demo:
+        yield demo
 
 
 @pytest.fixture(scope="session")

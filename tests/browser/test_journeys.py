@@ -173,3 +173,26 @@ def test_the_graph_pans_and_zooms_by_mouse_and_keyboard(page: Page) -> None:
     page.locator(".graph").press("+")
     zoomed = node.bounding_box()
     assert zoomed and zoomed["width"] > before["width"] * 1.2
+
+
+def test_every_worked_query_runs_and_a_bad_one_keeps_its_text(page: Page) -> None:
+    go(page, "SPARQL")
+    worked = page.get_by_role("navigation", name="Worked queries").get_by_role("link")
+    expect(worked.first).to_be_visible()
+    for query in worked.all():
+        query.click()
+        expect(query).to_have_attribute("aria-current", "true")
+        expect(page.get_by_role("table")).to_be_visible()
+
+    page.get_by_label("Query", exact=True).fill("SELECT nothing")
+    page.keyboard.press("Control+Enter")
+    expect(page.get_by_role("alert")).to_be_visible()
+    expect(page.get_by_label("Query", exact=True)).to_have_value("SELECT nothing")
+
+
+def test_the_audit_log_has_what_a_model_was_given(page: Page) -> None:
+    go(page, "Audit log")
+    page.get_by_label("kind").select_option("manifest")
+    page.wait_for_url(re.compile("kind=manifest"))
+    page.get_by_role("row", name="battery-second-source").get_by_role("link").first.click()
+    expect(page.locator(".rows")).to_contain_text(SECRET)
