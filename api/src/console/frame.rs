@@ -29,14 +29,16 @@ const MEMORY: &[Place] = &[
     place("Sources", "source", Scope::Read, &["/sources", "/source"]),
     place("Review", "review", Scope::Read, &["/review", "/instructions"]),
     place("Runs", "run", Scope::Read, &["/runs", "/run", "/manifest"]),
+    place("SPARQL", "code", Scope::Read, &["/sparql"]),
 ];
 
 const ADMINISTRATION: &[Place] = &[
     place("All sources", "archive", Scope::Admin, &["/inventory"]),
-    place("Revocations", "revoke", Scope::Admin, &["/revocations", "/withdraw"]),
+    place("Revocations", "revoke", Scope::Admin, &["/revocations", "/withdraw", "/exposure"]),
     place("Directory", "people", Scope::Admin, &["/directory", "/principal"]),
     place("Keys", "key", Scope::Admin, &["/keys"]),
     place("Imports", "import", Scope::Admin, &["/imports"]),
+    place("Audit log", "audit", Scope::Audit, &["/audit", "/receipt"]),
 ];
 
 pub fn document(title: &str, body: Markup) -> Markup {

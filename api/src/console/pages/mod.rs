@@ -1,5 +1,6 @@
 //! The pages, and the actions that their forms lead to.
 
+mod audit;
 mod directory;
 mod entities;
 mod entity;
@@ -17,6 +18,7 @@ mod runs;
 mod search;
 mod source;
 mod sources;
+mod sparql;
 mod withdrawal;
 
 use std::sync::Arc;
@@ -53,6 +55,7 @@ pub fn routes() -> Vec<(&'static str, MethodRouter<Arc<Service>>)> {
         ("/manifest", view(manifest::show)),
         ("/sources", view(sources::list)),
         ("/source", view(source::show)),
+        ("/sparql", view(sparql::show)),
         ("/inventory", view(inventory::list)),
         ("/withdraw", view(withdrawal::preview)),
         ("/revocations", view(withdrawal::list)),
@@ -64,6 +67,9 @@ pub fn routes() -> Vec<(&'static str, MethodRouter<Arc<Service>>)> {
         ("/keys", view(keys::list).merge(action(keys::issue))),
         ("/revoke-key", action(keys::revoke)),
         ("/imports", view(imports::show)),
+        ("/audit", view(audit::show)),
+        ("/receipt", view(audit::receipt)),
+        ("/exposure", view(audit::exposure)),
         ("/{*unknown}", view(|_, _: Pairs| Err(Error::NotFound("the console has no such page".into()).into()))),
     ]
 }

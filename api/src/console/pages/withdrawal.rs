@@ -66,7 +66,11 @@ pub fn preview(visit: &Visit, selection: Selection) -> Result<Page> {
     let selected = described(visit, &selection.source, selection.collection.as_deref(), selection.author.as_deref());
     let kept = widgets::carried(&visit.here, &["asker", "agent", "room", "reason", "confirmation"]);
     let body = html! {
-        (widgets::subheading(("Revocations", visit.to("/revocations")), "What a revocation would touch", html! {}))
+        (widgets::subheading(("Revocations", visit.to("/revocations")), "What a revocation would touch", html! {
+            @if !selection.source.is_empty() {
+                (widgets::button(visit.to("/exposure").with_each("source", &selection.source), "eye", "Who was shown it"))
+            }
+        }))
         (touched(visit, selected, &impact))
         (copies(visit, &selection, &impact))
         .columns {
@@ -240,6 +244,7 @@ fn row(visit: &Visit, revocation: &RevocationInfo) -> Markup {
                     @if let Some(by) = &revocation.by { (visit.person(by)) } @else { span { "Root key" } }
                     (text::moment(&revocation.at))
                     span { (text::count(revocation.source_count, "source", "sources")) }
+                    a href=(visit.to("/exposure").with("revocation", &revocation.id)) { "Who was shown it" }
                 }
             }
             (lift_button(visit, &revocation.id))
