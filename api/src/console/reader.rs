@@ -68,7 +68,8 @@ pub fn bar(visit: &Visit) -> Markup {
         } @else if who.agent.is_some() || !who.room.is_empty() {
             .viewer {
                 (icon("eye")) span { "Only what can be shown to " strong { (text::prose(&visit.reader_name(who))) } }
-                a href=(visit.here.clone().read_by(&Who::default())) { "View alone" }
+                @let alone = Who { asker: Some(visit.asker().into()), ..Who::default() };
+                a href=(visit.here.clone().read_by(&alone)) { "View alone" }
             }
         }
     }

@@ -59,6 +59,8 @@ fn an_admin_is_told_why_a_source_is_hidden_but_not_its_words() {
     let mut root = Browser::signed_in(&server);
     let why = root.get(&format!("/console/source?id=secret&{ANA}&room=user:bo")).body;
     assert!(why.contains("leaves out user:bo") && !why.contains("Zanzibar"), "{why}");
+    let mut admin = Browser::signed_in(&server.key("user:bo", &["admin"]));
+    assert!(admin.page("/console/source?id=secret&why=user:li").contains("may see it"));
     assert!(!root.page("/console/inventory").contains("Zanzibar"));
     assert_eq!(root.get(&format!("/console/source?id=secret&{ANA}&rooom=user:bo")).status, 400);
     assert!(root.page("/console/sources").contains("Whom do you want to view as?"));

@@ -35,6 +35,10 @@ pub fn label(visit: &Visit, node: &LineageNode) -> String {
         ("verdict", Some(words), Some(by)) => format!("{words} by {}", visit.name(by)),
         (_, Some(words), _) => words.clone(),
         ("manifest", _, Some(asker)) => format!("Given to the model for {}", visit.name(asker)),
+        ("source", _, Some(author)) => {
+            let day = node.occurred_at.map(|time| time.format(", %-d %b %Y").to_string());
+            format!("From {}{}", visit.name(author), day.unwrap_or_default())
+        }
         ("run", ..) => node.id.strip_prefix("run:").unwrap_or(&node.id).into(),
         _ => node.id.clone(),
     }

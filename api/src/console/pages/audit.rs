@@ -58,7 +58,7 @@ pub fn show(visit: &Visit, query: Query) -> Result<Page> {
     ];
     let rows = html! { @for receipt in &page.receipts { (row(visit, receipt)) } };
     let body = html! {
-        (widgets::heading("Audit log", "Every read of content leaves a receipt, and so does each look at one.", html! {}))
+        (widgets::heading("Audit log", "Every read leaves a receipt, and so does each look at this log.", html! {}))
         form.actions.filters action=(Link::to("/audit")) {
             (widgets::carried(&visit.to(""), &[]))
             @for (name, label, list, value) in named {
@@ -159,7 +159,8 @@ pub fn exposure(visit: &Visit, query: ExposureQuery) -> Result<Page> {
         }
     };
     let body = html! {
-        (widgets::subheading(("Revocations", visit.to("/revocations")), "Who was shown it, or anything that came of it", html! {}))
+        (widgets::subheading(("Revocations", visit.to("/revocations")), "Who was shown it", html! {}))
+        p.quiet { "This counts anything that came of it, too." }
         (widgets::table(&["How", "Times", "Who"], rows))
     };
     Ok(Page::new("Who was shown it", body))

@@ -18,7 +18,8 @@ const MOST_TRIED: usize = 12;
 const QUERY_WORDS: usize = 3;
 
 pub fn show(visit: &Visit, _: NoQuery) -> Result<Page> {
-    let overview = visit.service.overview(&visit.call)?;
+    let mut overview = visit.service.overview(&visit.call)?;
+    overview.latest.retain(|fact| Some(fact) != overview.example.as_ref());
     let sources = text::count(overview.sources, "source", "sources");
     let lead = format!("{sources}, and what was made of them. Nothing here counts what this reader may not see.");
     let body = html! {
@@ -31,11 +32,11 @@ pub fn show(visit: &Visit, _: NoQuery) -> Result<Page> {
             (widgets::empty("import", "Nothing for this reader yet", html! {
                 p { "Bring in chat, mail, documents or tables with " code { "stemma import PATH" } "." }
             }))
-        } @else if overview.latest.is_empty() {
+        } @else if overview.example.is_none() {
             (widgets::empty("source", "No recent facts from talk", html! {
                 p { "They are drawn from sources in the background. The sources can be searched already." }
             }))
-        } @else {
+        } @else if !overview.latest.is_empty() {
             (widgets::section("Latest facts", Shelf::list(visit, &overview.latest)?))
         }
     };

@@ -8,7 +8,7 @@ use stemma_graph::{Error, Scope};
 use super::inventory;
 use super::sources::is_heading;
 use crate::console::assets::icon;
-use crate::console::link::web_address;
+use crate::console::link::{Link, web_address};
 use crate::console::text;
 use crate::console::visit::{Page, Result, Visit};
 use crate::console::widgets::{self, Tone};
@@ -23,15 +23,23 @@ pub struct Query {
     id: String,
     /// A memory, whose quotes are marked in the text.
     cited_by: Option<String>,
+    /// Someone about whom an admin asks why they do not see it.
+    why: Option<String>,
 }
 
-pub fn show(visit: &Visit, Query { id, cited_by }: Query) -> Result<Page> {
+pub fn show(visit: &Visit, Query { id, cited_by, why }: Query) -> Result<Page> {
+    if why.is_some() {
+        return explained(visit, &id, Who { asker: why, ..Who::default() });
+    }
     let citing = cited_by.and_then(|memory| visit.service.portrait(&visit.call, &memory).ok());
     let citations = citing.iter().flat_map(|portrait| &portrait.memory.citations);
     let quotes: Vec<&str> = citations.filter(|cited| cited.source == id).map(|cited| cited.quote.as_str()).collect();
     match visit.service.source(&visit.call, &id) {
         Ok(source) => Ok(visible(visit, &source, &quotes)),
-        Err(Error::NotFound(_)) if visit.may(Scope::Admin) => hidden(visit, &id),
+        Err(Error::NotFound(_)) if visit.may(Scope::Admin) => {
+            let who = Who { asker: Some(visit.asker().into()), ..visit.call.who.clone() };
+            Ok(Page { status: StatusCode::NOT_FOUND, ..explained(visit, &id, who)? })
+        }
         Err(error) => Err(error.into()),
     }
 }
@@ -65,6 +73,7 @@ fn visible(visit: &Visit, source: &SourceDetail, quotes: &[&str]) -> Page {
                         ("Thread", html! { @if let Some(thread) = &source.thread { code { (thread) } } }),
                         ("Original", html! { @if let Some(url) = &source.url { (original(url)) } }),
                         ("Id", html! { code { (source.id) } }),
+                    ("Is it hidden from someone?", why_form(visit, &source.id)),
                     ]))
                 }
             }
@@ -108,8 +117,21 @@ fn actions(visit: &Visit, id: &str) -> Markup {
     }
 }
 
-fn hidden(visit: &Visit, id: &str) -> Result<Page> {
-    let who = Who { asker: Some(visit.asker().into()), ..visit.call.who.clone() };
+fn why_form(visit: &Visit, id: &str) -> Markup {
+    html! {
+        @if visit.may(Scope::Admin) {
+            form.inline action=(Link::to("/source")) {
+                (widgets::carried(&visit.about("/source", id), &[]))
+                input name="why" list="users" placeholder="A person" aria-label="Person" required autocomplete="off";
+                button { "Ask" }
+            }
+        }
+    }
+}
+
+/// It holds none of the source's words, so an admin may ask it of anyone.
+fn explained(visit: &Visit, id: &str, who: Who) -> Result<Page> {
+    let reader = text::prose(&visit.reader_name(&who));
     let why = visit.service.why_hidden(&Call { caller: visit.caller().clone(), who }, id)?;
     // An erased source has reasons, but no entry.
     let entry = visit.service.source_entry(visit.caller(), id).ok();
@@ -119,13 +141,12 @@ fn hidden(visit: &Visit, id: &str) -> Result<Page> {
         }))
         .with-aside {
             div {
-                p.notice.warning {
-                    (icon("lock"))
-                    span {
-                        "Hidden from " (text::prose(&visit.reader_name(&visit.call.who))) ", for these reasons:"
-                    }
+                @if why.visible {
+                    p.notice.good { (icon("eye")) span { (reader) " may see it." } }
+                } @else {
+                    p.notice.warning { (icon("lock")) span { "Hidden from " (reader) ", for these reasons:" } }
+                    .card.rows { @for reason in &why.reasons { (reason_row(visit, reason)) } }
                 }
-                .card.rows { @for reason in &why.reasons { (reason_row(visit, reason)) } }
             }
             @if let Some(entry) = &entry {
                 aside.card {
@@ -136,12 +157,13 @@ fn hidden(visit: &Visit, id: &str) -> Result<Page> {
                         ("Date", text::moment(&entry.occurred_at)),
                         ("Kind", html! { (text::word(&entry.kind)) }),
                         ("Collection", html! { @if let Some(name) = &entry.collection { (text::prose(name)) } }),
+                        ("Is it hidden from someone?", why_form(visit, id)),
                     ]))
                 }
             }
         }
     };
-    Ok(Page { status: StatusCode::NOT_FOUND, ..Page::new("Hidden source", body) })
+    Ok(Page::new("Who may see a source", body))
 }
 
 fn reason_row(visit: &Visit, reason: &HiddenReason) -> Markup {

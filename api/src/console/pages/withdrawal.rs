@@ -68,7 +68,8 @@ pub fn preview(visit: &Visit, selection: Selection) -> Result<Page> {
     let body = html! {
         (widgets::subheading(("Revocations", visit.to("/revocations")), "What a revocation would touch", html! {
             @if !selection.source.is_empty() {
-                (widgets::button(visit.to("/exposure").with_each("source", &selection.source), "eye", "Who was shown it"))
+                @let link = visit.to("/exposure").with_each("source", &selection.source);
+                (widgets::button(link, "eye", "Who was shown it"))
             }
         }))
         (touched(visit, selected, &impact))
