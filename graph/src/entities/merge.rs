@@ -120,7 +120,7 @@ impl Draft<'_> {
         if let Some(run) = writer.run {
             inputs.extend(self.inherit(run)?);
         }
-        let origin = Origin::Merge(Merge { entity: new.entity.clone(), into: new.into.clone() });
+        let origin = Origin::Merge(Merge { entity: new.entity.clone(), into: new.into.clone() }.into());
         let fact = Fact::wordless(origin, Status::Stated, Some(writer.reader.actor()));
         self.add(Derived::Fact(Arc::new(Fact { occurred_at: new.valid_from, ..fact })), inputs)
     }

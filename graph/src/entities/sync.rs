@@ -170,7 +170,7 @@ impl Draft<'_> {
         for (entity, field, operation, values) in writes {
             let value = FieldValue { entity, field, operation, values, source, replaces: None, by_connector: true };
             self.add(
-                Derived::Fact(Arc::new(Fact::wordless(Origin::Field(value), Status::Stated, by))),
+                Derived::Fact(Arc::new(Fact::wordless(Origin::Field(value.into()), Status::Stated, by))),
                 inputs.clone(),
             )?;
         }

@@ -92,7 +92,8 @@ impl Step {
                 // Stored directly, since whether the writer is refused depends on what the writer sees.
                 let inputs = draft.view(&reader).source(&source).unwrap().cited().collect();
                 let merge = crate::fact::Merge { entity: id(self.code), into: into.map(id) };
-                let fact = crate::fact::Fact::wordless(crate::fact::Origin::Merge(merge), crate::Status::Stated, None);
+                let fact =
+                    crate::fact::Fact::wordless(crate::fact::Origin::Merge(merge.into()), crate::Status::Stated, None);
                 return draft.add(crate::Derived::Fact(Arc::new(fact)), inputs).map(drop);
             }
         };

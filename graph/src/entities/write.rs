@@ -193,7 +193,7 @@ fn plan(now: Vantage<'_>, write: &EntityWrite, writer: &Writer<'_>) -> Result<Pl
         plan.facts.extend(values.into_iter().map(|value| Fact {
             qualifier: qualifier.clone(),
             occurred_at: write.valid_from,
-            ..Fact::wordless(Origin::Field(value), status, Some(actor))
+            ..Fact::wordless(Origin::Field(value.into()), status, Some(actor))
         }));
     }
     Ok(plan)

@@ -42,7 +42,8 @@ pub enum Status {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Fact {
-    /// Empty for a field value and a merge, whose text is made from their parts.
+    /// Read it through [`Node::text`]. It is empty for a field value and a merge, whose text is made from their
+    /// parts, and may be for an extracted fact whose text is its quote.
     pub text: Box<str>,
     /// The status that it was written with.
     pub status: Status,
@@ -67,8 +68,9 @@ pub enum Origin {
         supersedes: Box<[NodeId]>,
         by_connector: bool,
     },
-    Field(FieldValue),
-    Merge(Merge),
+    // Boxed, since most facts are extracted and would pay for their size.
+    Field(Box<FieldValue>),
+    Merge(Box<Merge>),
 }
 
 /// The single-valued slot that an extracted fact fills, in the speaker's words. What they name is settled per reader.
@@ -149,12 +151,19 @@ impl Fact {
     }
 
     /// The same for every reader, so it holds ids and never a name, which may be secret.
-    pub(crate) fn text<'v>(&'v self, _node: Node<'v>) -> Cow<'v, str> {
+    pub(crate) fn text<'v>(&'v self, node: Node<'v>) -> Cow<'v, str> {
         match &self.origin {
+            Origin::Extracted { .. } if self.text.is_empty() => match self.quote.zip(node.quoted().map(Node::text)) {
+                Some((quote, Cow::Borrowed(passage))) => quote.of(passage).into(),
+                Some((quote, Cow::Owned(passage))) => quote.of(&passage).to_owned().into(),
+                None => Cow::Borrowed(""),
+            },
             Origin::Extracted { .. } | Origin::Written { .. } => Cow::Borrowed(&self.text),
             Origin::Field(value) => value.text().into(),
-            Origin::Merge(Merge { entity, into: Some(into) }) => format!("{entity} is the same as {into}").into(),
-            Origin::Merge(Merge { entity, into: None }) => format!("{entity} is an entity of its own").into(),
+            Origin::Merge(merge) => match &merge.into {
+                Some(into) => format!("{} is the same as {into}", merge.entity).into(),
+                None => format!("{} is an entity of its own", merge.entity).into(),
+            },
         }
     }
 

@@ -17,7 +17,7 @@ use crate::session::Session;
 pub enum Command {
     /// Read, list, write and merge entities
     #[command(subcommand)]
-    Entities(Entities),
+    Entities(Box<Entities>),
     /// List, declare and remove the types of entities
     #[command(subcommand)]
     Types(definitions::Command),
@@ -34,8 +34,10 @@ pub enum Entities {
 impl Command {
     pub fn run(self, session: &Session) -> Result<()> {
         match self {
-            Self::Entities(Entities::Read(command)) => command.run(session),
-            Self::Entities(Entities::Write(command)) => command.run(session),
+            Self::Entities(entities) => match *entities {
+                Entities::Read(command) => command.run(session),
+                Entities::Write(command) => command.run(session),
+            },
             Self::Types(command) => command.run(session),
         }
     }
