@@ -9,7 +9,8 @@ const QUERY: &str = "Acme margin credit";
 const WRITES: &str = "
     answer_consultation apply_import_batch approve_app call_app choose_instruction confirm_upstream consolidate
     create_release create_run delete_source edit_roster erase erase_person finish_import import_tables issue_key
-    issue_run_key lift merge_entities offboard place_hold propose_instruction put_model_policy put_principals
+    issue_run_key lift merge_entities offboard place_hold post_openlineage_batch post_openlineage_event
+    propose_instruction put_model_policy put_principals
     put_security_policy put_sources put_type put_types reapply_withdrawn redact register_app release_hold remove_type
     report_event resolve_review revoke revoke_key set_retention start_import sweep_expired widen withdraw_app write_back
     write_entities write_fact write_verdict";

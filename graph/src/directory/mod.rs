@@ -41,6 +41,11 @@ fn alias_key(alias: &str) -> String {
     if alias.contains('@') { alias.to_lowercase() } else { alias.to_owned() }
 }
 
+/// What is kept of an erased person's id or alias, so that an import still finds them and creates nobody.
+pub(crate) fn erased_alias(name: &str) -> String {
+    format!("erased:{}", blake3::hash(alias_key(name).as_bytes()))
+}
+
 impl Directory {
     pub fn get(&self, id: PrincipalId) -> &Principal {
         &self.principals[id.index()]
@@ -48,7 +53,8 @@ impl Directory {
 
     /// The principal with this id or alias.
     pub fn find(&self, name: &str) -> Option<PrincipalId> {
-        self.names.get(name).or_else(|| self.names.get(&alias_key(name))).copied()
+        let erased = || self.names.get(&erased_alias(name));
+        self.names.get(name).or_else(|| self.names.get(&alias_key(name))).or_else(erased).copied()
     }
 
     /// As [`Self::find`], where an unknown name is bad input.
@@ -138,6 +144,11 @@ impl Directory {
         }
         let principal = Arc::new(principal);
         let before = std::mem::replace(&mut self.principals[id.index()], principal.clone());
+        // Erasure gives a person a new id.
+        if before.id != principal.id {
+            self.names.remove(&before.id);
+            self.names.insert(principal.id.clone(), id);
+        }
         for alias in before.aliases.iter().map(|alias| alias_key(alias)) {
             if self.names.get(&alias) == Some(&id) {
                 self.names.remove(&alias);
