@@ -36,8 +36,10 @@ fn welcome(client: &Client) -> Result<()> {
 fn follow(store: &SharedStore, folder: &Path, data: Option<PathBuf>, importing: Sender<()>) {
     let mut importing = Some(importing);
     let followed = watch(folder, data, || {
-        if let Err(error) = store.with(|client| sync_folder(client, folder)) {
-            tracing::warn!("{} is not up to date: {error:#}", folder.display());
+        match store.with(|client| sync_folder(client, folder)).map(|report| report.failures()) {
+            Ok(0) => {}
+            Ok(failed) => tracing::warn!(failed, "`stemma import` lists the files of {} that fail", folder.display()),
+            Err(error) => tracing::warn!("{} is not up to date: {error:#}", folder.display()),
         }
         importing = None;
         Ok(())
