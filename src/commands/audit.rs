@@ -226,8 +226,10 @@ fn exposure(exposure: &Exposure) -> String {
     let part = |(heading, showings): (&str, &Showings)| match showings.count {
         0 => format!("{heading}: never."),
         times => {
-            let (times, parties) = (count(times, "time", "times"), listed(&showings.parties));
-            format!("{heading}: {times}, with {parties} present.\n{}", receipts(&showings.receipts))
+            let present =
+                (!showings.parties.is_empty()).then(|| format!(", with {} present", listed(&showings.parties)));
+            let (times, present) = (count(times, "time", "times"), present.unwrap_or_default());
+            format!("{heading}: {times}{present}.\n{}", receipts(&showings.receipts))
         }
     };
     let kinds = [

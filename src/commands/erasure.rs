@@ -276,7 +276,7 @@ impl Periods {
             let collections = retention.collections.iter().map(|(name, days)| (format!("collection {name}"), days));
             let periods = collections.chain(retention.receipts.iter().map(|days| ("receipts".into(), days)));
             let rows = periods.map(|(what, days)| vec![what, count(*days as usize, "day", "days")]);
-            table(&["what", "kept for"], rows.chain([vec!["all else".into(), "ever".into()]]))
+            table(&["what", "kept"], rows.chain([vec!["all else".into(), "for ever".into()]]))
         })
     }
 }

@@ -70,7 +70,7 @@ def test_rdflib_queries_the_endpoint(server: Server, method: Literal["GET", "POS
     graph = Graph(SPARQLStore(server.url + "/v1/sparql", returnFormat=results, method=method, headers=headers))
     (passage,) = graph.query("SELECT ?text ?at { ?p a st:Passage ; st:text ?text ; st:occurredAt ?at }").bindings
     assert [str(value) for _, value in sorted(passage.items())] == ["2026-03-02T01:00:00+00:00", WORDS]
-    assert graph.query("ASK { ?fact a st:Fact ; prov:wasDerivedFrom+ source:memo%201 }").askAnswer
+    assert graph.query("ASK { ?p a st:Passage ; prov:wasDerivedFrom+ source:memo%201 }").askAnswer
     assert list(graph.subjects(PROV.wasDerivedFrom, URIRef("urn:stemma:source:memo%201")))
 
 

@@ -18,7 +18,7 @@ use stemma_graph::{Error, Result, View};
 
 use self::wire::{Ask, Batch, Job, Refusal};
 pub use self::worker::work;
-use crate::rdf::{Rdf, Scan};
+use crate::rdf::{self, Rdf, Scan};
 
 /// The argument on which this program must call [`work`].
 pub const WORKER_COMMAND: &str = "sparql-worker";
@@ -63,6 +63,12 @@ pub struct Limits {
 /// Worked queries, each with its title.
 pub fn examples() -> impl Iterator<Item = (&'static str, &'static str)> {
     include_str!("examples.rq").split("## ").filter_map(|example| example.trim().split_once('\n'))
+}
+
+/// An IRI with one of the declared prefixes in place of its start, if it has one.
+pub fn abbreviated(iri: &str) -> String {
+    let short = rdf::prefixes().find_map(|(name, start)| Some(format!("{name}:{}", iri.strip_prefix(&start)?)));
+    short.unwrap_or_else(|| iri.into())
 }
 
 struct Worker {

@@ -79,6 +79,13 @@ impl Lineage {
             let (near, far) = if self.direction == Direction::Up { (from, to) } else { (to, from) };
             children[near].push((far, link));
         }
+        // A fact cites a passage and its source, and the tree says that once.
+        for place in 0..children.len() {
+            let passages = children[place].iter().filter(|(child, _)| self.nodes[*child].kind == "passage");
+            let beyond: HashSet<usize> =
+                passages.flat_map(|(child, _)| &children[*child]).map(|(far, _)| *far).collect();
+            children[place].retain(|(child, link)| *link != Link::Cites || !beyond.contains(child));
+        }
         let (mut lines, mut drawn) = (Vec::new(), HashSet::default());
         // On a later page, nodes hang from ones that are not there.
         for top in 0..self.nodes.len() {

@@ -170,14 +170,12 @@ fn print_document(mut document: impl Read) -> Result<()> {
     Ok(std::io::copy(&mut document, &mut std::io::stdout().lock()).map(drop)?)
 }
 
-/// SPARQL results in JSON as a table, with our own IRIs as a query may write them.
+/// SPARQL results in JSON as a table.
 fn readable(results: &Value) -> String {
     let Some(rows) = results["results"]["bindings"].as_array() else { return results["boolean"].to_string() };
     let names: Vec<&str> = results["head"]["vars"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
     let cell = |term: &Value| match (term["type"].as_str(), term["value"].as_str().unwrap_or_default()) {
-        (Some("uri"), iri) => {
-            iri.trim_start_matches("urn:stemma:").replacen("ns#", "st:", iri.starts_with("urn:stemma:ns#").into())
-        }
+        (Some("uri"), iri) => sparql::abbreviated(iri),
         (_, text) => text.into(),
     };
     let cells = rows.iter().map(|row| names.iter().map(|name| cell(&row[name])).collect());
