@@ -19,8 +19,7 @@ use stemma_graph::{Error, Node, NodeId, NodeKind, Result, View};
 pub(crate) use self::export::serializer;
 pub use self::export::{RdfSyntax, export};
 use self::statement::{PROPERTIES, is_listed};
-use self::term::{Space, Word};
-pub(crate) use self::term::{Term, prefixes};
+pub(crate) use self::term::{Space, Term, Word, prefixes};
 use crate::{kin, order};
 
 /// Triples by subject.

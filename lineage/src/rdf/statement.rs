@@ -142,7 +142,7 @@ fn class(node: Node<'_>) -> Word {
 
 fn inputs(node: Node<'_>, chosen: impl Fn(Relation) -> bool) -> Vec<Term> {
     let mut inputs = Vec::new();
-    kin::look_through(node, Node::inputs, is_listed, &mut HashSet::default(), |input, relation| {
+    kin::look_through(node, Node::all_inputs, is_listed, &mut HashSet::default(), |input, relation| {
         inputs.extend(chosen(relation).then_some(input));
     });
     order::first(&mut inputs, usize::MAX, |input| input);

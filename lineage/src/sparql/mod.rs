@@ -3,6 +3,7 @@
 //! The parser and the evaluator have no bounds on stack, time or memory, so they run in a worker process, which can be
 //! given all three and be ended. The data stays here: the worker asks for the triples of one pattern at a time.
 
+mod plan;
 mod screen;
 mod wire;
 mod worker;

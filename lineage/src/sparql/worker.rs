@@ -4,7 +4,8 @@ use std::cell::RefCell;
 use std::convert::Infallible;
 use std::io::{self, BufReader, Stdin, Stdout};
 use std::rc::Rc;
-use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
+use std::time::{Duration, Instant};
 
 use oxrdf::vocab::xsd;
 use oxrdf::{Literal, NamedNode};
@@ -21,21 +22,20 @@ use crate::rdf::{self, Term};
 /// The parser and the optimiser recurse over a query's unions and operators. Only what is used is paid for.
 const STACK_BYTES: usize = 64 << 20;
 
+/// A query cannot fill more than some tens of megabytes in this time.
+const WATCH_EVERY: Duration = Duration::from_millis(5);
+
 /// What a relative IRI is resolved against.
 const BASE: &str = "urn:stemma:query/";
 
 /// Answers the queries that come on standard input, until it is closed.
 pub fn work() -> io::Result<()> {
+    // An overflow of the stack must leave no core file, which would hold content.
+    #[cfg(target_os = "linux")]
+    rlimit::Resource::CORE.set(0, 0)?;
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| -> io::Result<()> {
         let (watch, watched) = channel();
-        // The evaluator cannot be interrupted, but the process can end.
-        std::thread::Builder::new().spawn(move || {
-            while let Ok(Some(time)) = watched.recv() {
-                if watched.recv_timeout(time) == Err(RecvTimeoutError::Timeout) {
-                    std::process::exit(1);
-                }
-            }
-        })?;
+        std::thread::Builder::new().spawn(move || enforce(&watched))?;
         let server = Server(Rc::new(RefCell::new(Line {
             input: BufReader::new(io::stdin()),
             output: io::stdout(),
@@ -45,8 +45,7 @@ pub fn work() -> io::Result<()> {
             let Ok(Job { query, time, memory }) = wire::receive(&mut server.0.borrow_mut().input) else {
                 return Ok(());
             };
-            limit_memory(memory)?;
-            watch.send(Some(time)).map_err(io::Error::other)?;
+            watch.send(Some((Instant::now() + time, memory))).map_err(io::Error::other)?;
             let done = Ask::Done(evaluate(&query, server.clone()));
             let mut line = server.0.borrow_mut();
             line.abandoned.clear();
@@ -57,17 +56,23 @@ pub fn work() -> io::Result<()> {
     thread.join().map_err(|_| io::Error::other("the evaluator failed"))?
 }
 
-/// Past it an allocation fails, which ends the process. It must leave no core file, as that would hold content.
-#[cfg(target_os = "linux")]
-fn limit_memory(bytes: u64) -> io::Result<()> {
-    let bytes = (bytes + STACK_BYTES as u64).min(rlimit::Resource::DATA.get()?.1);
-    rlimit::Resource::CORE.set(0, 0)?;
-    rlimit::Resource::DATA.set(bytes, bytes)
+/// Ends the process when a query passes its deadline or its bytes of memory, since the evaluator cannot be interrupted.
+/// Each query's limits arrive as it starts, and `None` as it ends.
+fn enforce(limits: &Receiver<Option<(Instant, u64)>>) {
+    while let Ok(Some((deadline, memory))) = limits.recv() {
+        while limits.recv_timeout(WATCH_EVERY) == Err(RecvTimeoutError::Timeout) {
+            if Instant::now() >= deadline || resident_bytes().is_some_and(|bytes| bytes > memory) {
+                std::process::exit(1);
+            }
+        }
+    }
 }
 
-#[cfg(not(target_os = "linux"))]
-fn limit_memory(_bytes: u64) -> io::Result<()> {
-    Ok(())
+/// Known on Linux. A resource limit would count what the allocator has merely reserved.
+fn resident_bytes() -> Option<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let kibibytes = status.lines().find_map(|line| line.strip_prefix("RssAnon:"))?.split_whitespace().next()?;
+    Some(kibibytes.parse::<u64>().ok()? << 10)
 }
 
 fn invalid(error: impl std::fmt::Display) -> Refusal {
@@ -77,10 +82,12 @@ fn invalid(error: impl std::fmt::Display) -> Refusal {
 fn evaluate(query: &Query, server: Server) -> Result<Results, Refusal> {
     let parser = rdf::prefixes().try_fold(SparqlParser::new(), |parser, (name, iri)| parser.with_prefix(name, iri));
     let parser = parser.and_then(|parser| parser.with_base_iri(BASE)).map_err(invalid)?;
-    let parsed = parser.clone().parse_query(&query.text).map_err(|error| match parser.parse_update(&query.text) {
-        Ok(update) if !update.operations.is_empty() => invalid("updates are not accepted; this is a view"),
-        _ => invalid(error),
-    })?;
+    let mut parsed =
+        parser.clone().parse_query(&query.text).map_err(|error| match parser.parse_update(&query.text) {
+            Ok(update) if !update.operations.is_empty() => invalid("updates are not accepted; this is a view"),
+            _ => invalid(error),
+        })?;
+    super::plan::anchor(&mut parsed);
     let evaluator = QueryEvaluator::new();
     let mut prepared = evaluator.prepare(&parsed);
     if !(query.default_graphs.is_empty() && query.named_graphs.is_empty()) {

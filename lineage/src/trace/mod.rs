@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 use stemma_graph::receipt::Receipts;
-use stemma_graph::{IdKind, Relation, Result, View};
+use stemma_graph::{IdKind, NodeSet, Relation, Result, View};
 use utoipa::ToSchema;
 
 pub use self::drawing::Drawing;
@@ -149,12 +149,19 @@ impl<'a> Question<'a> {
     fn list<'v>(&self, walk: &'v Walk<'v>, end: usize) -> Listing<'v> {
         let mut listing = Listing::default();
         listing.listed.extend((end > 0).then_some(((walk.root, 0), 0)));
-        let (mut seen, mut passed) = (HashSet::from_iter([walk.root.key()]), HashSet::default());
+        let (mut nodes, mut others) =
+            (NodeSet::with_capacity(walk.view.snapshot().next_node().index()), HashSet::default());
+        let mut is_new = |vertex: Vertex<'v>| match vertex {
+            Vertex::Node(node) => !nodes.put(node.id().index()),
+            other => others.insert(other.key()),
+        };
+        is_new(walk.root);
+        let mut passed = HashSet::default();
         let mut level: Vec<Reached> = vec![(walk.root, 0)];
         for depth in 1.. {
             let mut next = Vec::new();
             for &(vertex, by) in &level {
-                walk.step(vertex, &mut passed, |found, _| next.extend(seen.insert(found.key()).then_some((found, by))));
+                walk.step(vertex, &mut passed, |found, _| next.extend(is_new(found).then_some((found, by))));
             }
             if next.is_empty() || depth > self.depth {
                 listing.goes_deeper = !next.is_empty();

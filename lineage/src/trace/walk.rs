@@ -140,7 +140,7 @@ impl<'v> Walk<'v> {
         let stops = |node| self.vertex(node).is_some();
         let found = |node, relation| self.vertex(node).into_iter().for_each(|next| found(next, Link::from(relation)));
         match self.direction {
-            Direction::Up => kin::look_through(node, Node::inputs, stops, passed, found),
+            Direction::Up => kin::look_through(node, Node::all_inputs, stops, passed, found),
             Direction::Down => kin::look_through(node, Node::all_dependents, stops, passed, found),
         }
     }

@@ -114,11 +114,17 @@ fn a_manifest_shows_to_its_parties_and_is_looked_through_for_others() {
 #[test]
 fn lineage_reaches_runs_and_is_drawn_with_text_as_text() {
     let server = Server::organization();
-    server.add([source("memo", "Acme ships \"fast\"] <b>in</b> 14 days\\", &["everyone"])]);
+    let memo = source("memo", "Acme ships \"fast\"] <b>in</b> 14 days\\", &["everyone"]);
+    server.add([memo.clone()]);
     let manifest = answer_in_run(&server, "Acme", "It takes 14 days.");
     let down = server.get(&format!("/v1/lineage?source=memo&{ANA}"));
     assert!(edges(&down).contains(&("run:r".into(), manifest.clone())));
     assert!(edges(&down).contains(&("chat:reply".into(), manifest)));
+
+    server.add([source("memo", "Corrected.", &["everyone"])]);
+    assert!(mentions(&server.get(&format!("/v1/lineage?source=memo&{ANA}")), "chat:reply"));
+    assert!(mentions(&server.get(&format!("/v1/lineage?source=chat:reply&direction=up&{ANA}")), "memo"));
+    server.add([memo]);
 
     let drawn = |format| server.cli(&["lineage", "chat:reply", "--up", "--as", "user:ana", "--format", format]);
     assert!(drawn("tree").contains("[written in] run r") && drawn("tree").contains("source memo"));

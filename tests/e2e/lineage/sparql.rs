@@ -99,6 +99,10 @@ fn the_view_is_the_readers_and_the_worked_queries_have_answers() {
     let quick = "SELECT ?name { ?maker field:lead_days ?days ; field:parent/rdfs:label ?name FILTER (?days < 20) }";
     assert!(rows(&server, BO, quick).contains(&vec!["\"Holdings\"".into()]));
 
+    let anchored = "SELECT ?text { ?fact a st:Fact ; st:text ?text ; st:source/st:id 'erp 1' ; \
+        prov:wasDerivedFrom+ source:report OPTIONAL { ?fact st:qualifier ?hedge } FILTER (!BOUND(?hedge)) }";
+    assert_eq!(rows(&server, ANA, anchored), [["\"Garnet pricing needs a review.\""]]);
+
     let page = include_str!("../../../docs/sparql.md");
     for (title, query) in stemma_lineage::sparql::examples() {
         assert!(!rows(&server, BO, query).is_empty() && page.contains(query), "{title}");
