@@ -16,10 +16,14 @@ pub use self::names::Names;
 pub use self::person::{Finding, Tie};
 use self::tombstone::{Fingerprint, Tombstone};
 pub use self::withdrawals::{Reapplied, Withdrawals};
+use crate::directory::erased_alias;
 use crate::graph::Gate;
 use crate::node::Body;
 use crate::revocation::Selector;
 use crate::{Derived, Draft, Key, NodeId, NodeKind, Principal, PrincipalId, Result, Snapshot, View};
+
+/// How the id starts that takes the place of an erased person's, which is often their mail address.
+const PSEUDONYMS: &str = "user:erased-";
 
 /// Stored by position: new variants go last.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -43,7 +47,7 @@ pub struct Erasure {
     tombstones: Vec<Fingerprint>,
     /// The sources that stay, less the words that have tombstones.
     redacted: Vec<NodeId>,
-    /// Those whose names and aliases leave the directory.
+    /// Those whose ids, names and aliases leave the directory.
     people: Vec<PrincipalId>,
     /// What to take out of the strings that are in no node. The purge empties it.
     names: Names,
@@ -157,13 +161,9 @@ impl Snapshot {
         match selector {
             Selector::Sources(nodes) => nodes.iter().any(|&node| self.is_node_erased(node) || is_redacted(node)),
             Selector::Collection(name) => self.has(Tombstone::Collection(name)),
-            Selector::Author(author) => self.has(Tombstone::Author(*author)),
+            Selector::Author(author) => self.is_author_erased(*author),
         }
     }
-}
-
-fn nameless(principal: &Principal) -> Principal {
-    Principal { name: None, aliases: Vec::new(), ..principal.clone() }
 }
 
 impl Draft<'_> {
@@ -187,7 +187,7 @@ impl Draft<'_> {
         sources.for_each(|source| bury(Tombstone::Source(&source.id)));
         match &targets.arrivals {
             Some(Selector::Collection(name)) => bury(Tombstone::Collection(name)),
-            Some(Selector::Author(author)) => bury(Tombstone::Author(*author)),
+            Some(Selector::Author(author)) => bury(Tombstone::Author(&self.directory.get(*author).id)),
             Some(Selector::Sources(_)) | None => {}
         }
         let passages = targets.nodes.iter().filter_map(|&id| view.node(id)).filter(|n| n.kind() == NodeKind::Passage);
@@ -204,7 +204,14 @@ impl Draft<'_> {
     }
 
     fn forget(&mut self, person: PrincipalId, names: &Names, erasure: &mut Erasure) -> Result<()> {
-        let principal = Principal { active: false, ..nameless(self.directory.get(person)) };
+        let mut principal = Principal { name: None, active: false, ..self.directory.get(person).clone() };
+        let mut names = names.clone();
+        if !principal.id.starts_with(PSEUDONYMS) {
+            let pseudonym = [PSEUDONYMS, &hex::encode(&self.fingerprint(principal.id.as_bytes())[..8])].concat();
+            principal.aliases =
+                principal.aliases.iter().chain([&principal.id]).map(|name| erased_alias(name)).collect();
+            names.renamed = Some((std::mem::replace(&mut principal.id, pseudonym.clone()), pseudonym));
+        }
         self.push(crate::Change::Principal(person, principal))?;
         let keys: Vec<Key> = self.directory.keys().filter(|key| key.principal == person).cloned().collect();
         for mut key in keys {
@@ -216,7 +223,7 @@ impl Draft<'_> {
         }
         let named = self.revocations.in_force.values().filter(|revocation| names.are_in(&revocation.reason));
         erasure.reasons = named.map(|revocation| revocation.number).collect();
-        (erasure.people, erasure.names) = (vec![person], names.clone());
+        (erasure.people, erasure.names) = (vec![person], names);
         Ok(())
     }
 }

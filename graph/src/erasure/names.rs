@@ -13,7 +13,11 @@ const STRUCK: &str = "█";
 
 /// They match as whole words, whatever the case, accents, width or punctuation.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Names(Vec<String>);
+pub struct Names {
+    folded: Vec<String>,
+    /// Their principal's id, and the one that takes its place.
+    pub(super) renamed: Option<(String, String)>,
+}
 
 impl Names {
     /// A person's id, name and aliases, and `more`. Their name also counts with its last word first.
@@ -24,12 +28,12 @@ impl Names {
         // Longest first, so that a full name is struck whole.
         names.sort_unstable_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
         names.dedup();
-        Self(names)
+        Self { folded: names, renamed: None }
     }
 
     /// As they are compared.
     pub fn folded(&self) -> &[String] {
-        &self.0
+        &self.folded
     }
 
     pub fn are_in(&self, text: &str) -> bool {
@@ -38,7 +42,7 @@ impl Names {
 
     /// Where they stand in `text`, in order.
     pub(super) fn places(&self, text: &str) -> Vec<Range<usize>> {
-        if self.0.is_empty() {
+        if self.folded.is_empty() {
             return Vec::new();
         }
         let (words, mut places, mut first) = (Words::of(text), Vec::new(), 0);
@@ -46,7 +50,7 @@ impl Names {
             let rest = words.folded(first, words.len() - 1);
             let starts_with =
                 |name: &&String| rest.strip_prefix(*name).is_some_and(|r| r.is_empty() || r.starts_with(' '));
-            if let Some(name) = self.0.iter().find(starts_with) {
+            if let Some(name) = self.folded.iter().find(starts_with) {
                 let last = (first + name.matches(' ').count()).min(words.len() - 1);
                 places.push(words.original(first, last));
                 first = last;
@@ -56,13 +60,25 @@ impl Names {
         places
     }
 
-    /// A record's value with the names struck from its prose, if they are in it. Ids stay, or it would lose its meaning.
+    /// A record's value with the names struck from its prose and the id replaced, if either is in it.
     pub(super) fn struck_from_json(&self, key: &str, mut value: Value) -> Option<String> {
         let (mut open, mut struck) = (vec![&mut value], false);
         while let Some(value) = open.pop() {
             match value {
                 Value::Array(items) => open.extend(items),
-                Value::Object(fields) => open.extend(fields.values_mut()),
+                Value::Object(fields) => {
+                    if let Some((old, new)) = &self.renamed
+                        && let Some(value) = fields.remove(old)
+                    {
+                        fields.insert(new.clone(), value);
+                        struck = true;
+                    }
+                    open.extend(fields.values_mut());
+                }
+                Value::String(text) if self.renamed.as_ref().is_some_and(|(old, _)| old == text) => {
+                    self.renamed.iter().for_each(|(_, new)| text.clone_from(new));
+                    struck = true;
+                }
                 Value::String(text) if is_prose(text) && !key.contains(text.as_str()) => {
                     for place in self.places(text).into_iter().rev() {
                         text.replace_range(place, STRUCK);

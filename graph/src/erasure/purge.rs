@@ -1,7 +1,7 @@
 //! Restating the ledger's entries without what has been erased.
 
 use super::tombstone::Tombstone;
-use super::{Change as Step, Erasure, nameless};
+use super::{Change as Step, Erasure};
 use crate::ledger::{self, Content, Entry};
 use crate::source::{SourceVersion, Span, Stretch};
 use crate::{Change, Derived, NodeId, Result, Snapshot, Store, System};
@@ -112,7 +112,10 @@ impl Snapshot {
             }
         };
         match change {
-            Change::Principal(id, principal) if people.contains(id) => *principal = nameless(principal),
+            Change::Principal(id, principal) if people.contains(id) => {
+                let now = self.directory.get(*id);
+                (principal.id, principal.name, principal.aliases) = (now.id.clone(), None, now.aliases.clone());
+            }
             Change::Key(key) if people.contains(&key.principal) => key.name = None,
             Change::Revoked { reason, .. } if names.are_in(reason) => reason.clear(),
             Change::Record { key, value } => {

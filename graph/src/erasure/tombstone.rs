@@ -11,7 +11,8 @@ pub(super) type Fingerprint = [u8; 32];
 pub(super) enum Tombstone<'a> {
     Source(&'a str),
     Collection(&'a str),
-    Author(PrincipalId),
+    /// By id: after a restore, a number may be another's.
+    Author(&'a str),
     /// Some words of the source with this id have tombstones.
     Redacted(&'a str),
     /// A source's id, and a passage, heading, title, address or thread of it.
@@ -24,7 +25,7 @@ impl Tombstone<'_> {
         let spelled = match self {
             Self::Source(id) => format!("source\0{id}"),
             Self::Collection(name) => format!("collection\0{name}"),
-            Self::Author(author) => format!("author\0{}", author.index()),
+            Self::Author(id) => format!("author\0{id}"),
             Self::Redacted(id) => format!("redacted\0{id}"),
             Self::Words(id, words) => format!("words\0{id}\0{words}"),
         };
@@ -47,12 +48,16 @@ impl Snapshot {
     pub(super) fn is_barred(&self, id: &str, collection: Option<&str>, author: Option<PrincipalId>) -> bool {
         self.is_erased(id)
             || collection.is_some_and(|name| self.has(Tombstone::Collection(name)))
-            || author.is_some_and(|author| self.has(Tombstone::Author(author)))
+            || author.is_some_and(|author| self.is_author_erased(author))
+    }
+
+    pub(super) fn is_author_erased(&self, author: PrincipalId) -> bool {
+        self.is_forgotten(author) || self.has(Tombstone::Author(&self.directory.get(author).id))
     }
 
     /// What may be stored of an arriving source: nothing if it was erased, and else all but its redacted words.
     pub fn screened<'n>(&self, new: &'n NewSource) -> Option<Cow<'n, NewSource>> {
-        if self.erasures.tombstones.is_empty() {
+        if self.erasures.latest == 0 {
             return Some(Cow::Borrowed(new));
         }
         let author = new.author.as_deref().and_then(|author| self.directory.find(author));

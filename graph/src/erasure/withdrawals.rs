@@ -1,6 +1,6 @@
 //! All that has been withdrawn from a store, small enough to keep apart and to apply to an older backup.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
@@ -8,6 +8,7 @@ use utoipa::ToSchema;
 
 use super::tombstone::{Fingerprint, Tombstone};
 use super::{Change as Step, Erasure, Names, Targets};
+use crate::directory::erased_alias;
 use crate::revocation::{Revocation, Selector};
 use crate::{Change, Draft, Error, NewPrincipal, Node, NodeId, NodeKind, PrincipalId, Result, Snapshot, View};
 
@@ -28,8 +29,8 @@ pub struct Withdrawals {
     /// The memories that were erased outright, each as its id and the time of its writing.
     #[schema(value_type = Vec<Vec<String>>)]
     memories: Vec<(String, DateTime<Utc>)>,
-    /// Those whose data was erased.
-    forgotten: Vec<String>,
+    /// Those whose data was erased: each one's new id, and hashes of the old one and their aliases.
+    forgotten: BTreeMap<String, Vec<String>>,
     inactive: Vec<String>,
     revoked_keys: BTreeSet<String>,
 }
@@ -89,6 +90,7 @@ impl View<'_> {
         let mut tombstones: Vec<String> = snapshot.erasures.tombstones.iter().map(hex::encode).collect();
         tombstones.sort_unstable();
         let memory = |&node: &NodeId| (snapshot.mint(crate::IdKind::Node, node.0.into()), snapshot.written_at(node));
+        let forgotten = snapshot.erasures.people.iter().map(|&person| directory.get(person));
         Some(Withdrawals {
             store: snapshot.identity(),
             revision: snapshot.revision(),
@@ -96,7 +98,7 @@ impl View<'_> {
             revocations: self.revocations().flat_map(|revocation| snapshot.describe(revocation)).collect(),
             tombstones,
             memories: snapshot.erasures.derived.iter().map(memory).collect(),
-            forgotten: directory.ids(snapshot.erasures.people.iter().copied()),
+            forgotten: forgotten.map(|person| (person.id.clone(), person.aliases.clone())).collect(),
             inactive: directory.ids(directory.iter().filter(|(_, principal)| !principal.active).map(|(id, _)| id)),
             revoked_keys: directory.keys().filter(|key| key.revoked).map(|key| key.id()).collect(),
         })
@@ -115,11 +117,23 @@ impl Draft<'_> {
             return Err(Error::Invalid("these withdrawals are from another store".into()));
         }
         let mut done = Reapplied { erased: self.reapply_erasures(withdrawals)?, ..Reapplied::default() };
+        for (id, aliases) in &withdrawals.forgotten {
+            let was_known =
+                self.directory.iter().find(|(_, known)| known.id == *id || aliases.contains(&erased_alias(&known.id)));
+            let person = match was_known {
+                Some((person, _)) if self.is_forgotten(person) => continue,
+                Some((person, _)) => person,
+                None => self.principal(NewPrincipal { aliases: Some(aliases.clone()), ..NewPrincipal::new(id) })?,
+            };
+            let (names, records) = (Names::of(self.directory.get(person), &[]), records(self, person));
+            self.erase(&Targets { person: Some((person, names)), records, ..Targets::default() })?;
+            done.people_forgotten += 1;
+        }
         let in_force: Vec<Revoked> = self.revocations.in_force.values().flat_map(|r| self.describe(r)).collect();
         for revoked in withdrawals.revocations.iter().filter(|revoked| !in_force.contains(revoked)) {
             let selector = match revoked {
                 Revoked::Collection(name) => Selector::Collection(name.clone()),
-                Revoked::Author(id) => Selector::Author(self.principal(id)?),
+                Revoked::Author(id) => Selector::Author(self.principal(NewPrincipal::new(id))?),
                 Revoked::Sources(ids) => {
                     let standing: Vec<&String> = ids.iter().filter(|id| !self.is_erased(id)).collect();
                     Selector::Sources(standing.into_iter().map(|id| self.reserve(id)).collect::<Result<_>>()?)
@@ -133,15 +147,6 @@ impl Draft<'_> {
             if self.directory.find(id).is_some_and(|principal| self.directory.get(principal).active) {
                 self.put_principals(&[NewPrincipal { active: Some(false), ..NewPrincipal::new(id) }])?;
                 done.deactivated += 1;
-            }
-        }
-        for id in &withdrawals.forgotten {
-            let person = self.principal(id)?;
-            if !self.is_forgotten(person) {
-                let (names, records) = (Names::of(self.directory.get(person), &[]), records(self, person));
-                let arrivals = Some(Selector::Author(person));
-                self.erase(&Targets { person: Some((person, names)), records, arrivals, ..Targets::default() })?;
-                done.people_forgotten += 1;
             }
         }
         Ok(done)
@@ -160,7 +165,9 @@ impl Draft<'_> {
         }
         let (view, mut targets) = (View::new(self, None), Targets::default());
         for (node, source) in view.sources().filter(|_| has_news).filter_map(|node| Some((node, node.source()?))) {
-            if self.is_barred(&source.id, node.collection(), source.author) {
+            // What a review kept of a forgotten person's stays.
+            let author = source.author.filter(|&author| !self.is_forgotten(author));
+            if self.is_barred(&source.id, node.collection(), author) {
                 targets.nodes.push(node.id());
             } else if self.has(Tombstone::Redacted(&source.id)) {
                 let passages = node.dependents().map(|(node, _)| node).filter(|node| node.kind() == NodeKind::Passage);
@@ -180,11 +187,12 @@ impl Draft<'_> {
     }
 
     /// Someone who came after the backup is created, so that what covers them is in force when they come again.
-    fn principal(&mut self, id: &str) -> Result<PrincipalId> {
-        if self.directory.find(id).is_none() {
-            self.put_principals(&[NewPrincipal { external: Some(true), ..NewPrincipal::new(id) }])?;
+    fn principal(&mut self, new: NewPrincipal) -> Result<PrincipalId> {
+        let id = new.id.clone();
+        if self.directory.find(&id).is_none() {
+            self.put_principals(&[NewPrincipal { external: Some(true), ..new }])?;
         }
-        self.directory.resolve(id)
+        self.directory.resolve(&id)
     }
 
     /// The same for a source.

@@ -4,16 +4,17 @@ use super::left_in;
 use crate::harness::*;
 use crate::lineage::{each, write_fact};
 
+const ODILE: &str = "user:odile@example.com";
 const MINUTES: &str =
     "# Odile Marchetti's review\nBudgets close in May.\n\nWe thanked ODILE MARCHÉTTI.\n\nPumps are late.";
 
 fn odile() -> Value {
-    json!([{ "id": "user:u7", "name": "Odile Marchetti", "aliases": ["odile@example.com"] }])
+    json!([{ "id": ODILE, "name": "Odile Marchetti", "aliases": ["odile@example.com", "U77QX"] }])
 }
 
 fn sources() -> [Value; 6] {
     [
-        with(source("chat/1", "My zircon4471 results are back.", &["everyone"]), json!({ "author": "user:u7" })),
+        with(source("chat/1", "My zircon4471 results are back.", &["everyone"]), json!({ "author": "U77QX" })),
         with(source("minutes", MINUTES, &["everyone"]), json!({ "kind": "document", "title": "For Marchetti, Odile" })),
         source("hr/odile-marchetti.md", "Salary band topaz5582.", &["group:finance"]),
         source("chat/2", "Ring 555 0142 tonight.", &["everyone"]),
@@ -30,9 +31,9 @@ fn staged() -> Server {
     write_fact(&server, "Odile Marchetti approved it.", json!({ "sources": ["memo"] }));
     server.post(
         &format!("/v1/runs?{ANA}"),
-        json!({ "id": "r", "goal": "Plan", "constraints": ["Never ring Odile Marchetti"] }),
+        json!({ "id": "r", "goal": "Plan", "participants": { ODILE: "viewer" }, "constraints": ["Never ring Odile Marchetti"] }),
     );
-    server.post("/v1/keys", json!({ "principal": "user:u7", "scopes": ["read"], "name": "Marchetti's laptop" }));
+    server.post("/v1/keys", json!({ "principal": ODILE, "scopes": ["read"], "name": "Marchetti's laptop" }));
     server.post("/v1/revocations", json!({ "collection": "other", "reason": "Odile Marchetti asked" }));
     server.settle();
     server
@@ -49,7 +50,7 @@ fn a_person_is_found_in_every_version_and_erased_for_good() {
     assert!(mentions(&constraints(&server), "Odile"));
 
     let erased =
-        server.cli(&["person", "erase", "user:u7", "--name", "555-0142", "--reason", "Odile Marchetti wrote in", "-y"]);
+        server.cli(&["person", "erase", ODILE, "--name", "555-0142", "--reason", "Odile Marchetti wrote in", "-y"]);
     assert!(erased.contains("Erased 2 sources") && erased.contains("kept: 3 sources"), "{erased}");
     for _ in 0..2 {
         let minutes = server.get(&format!("/v1/sources/minutes?{ANA}"));
@@ -59,9 +60,9 @@ fn a_person_is_found_in_every_version_and_erased_for_good() {
         assert!(!mentions(&server.get("/v1/revocations"), "Odile") && !server.shows(ANA, "Marchetti"));
         server.principals(odile());
         assert_eq!(server.add(sources()), ["revoked", "unchanged", "revoked", "unchanged", "unchanged", "unchanged"]);
-        assert_eq!(server.get("/v1/people/user:u7/data")["items"], json!([]));
+        assert_eq!(server.get("/v1/people/U77QX/data")["items"], json!([]));
         server.kill();
-        let words = ["marchetti", "marchétti", "odile@", "zircon4471", "topaz5582", "garnet9920", "555 0142"];
+        let words = ["marchetti", "marchétti", "odile@", "u77qx", "zircon4471", "topaz5582", "garnet9920", "555 0142"];
         assert_eq!(left_in(&server.data(), &words), [""; 0]);
         server.start();
     }
@@ -71,7 +72,7 @@ fn a_person_is_found_in_every_version_and_erased_for_good() {
 #[test]
 fn whole_sources_can_go_and_items_can_be_kept() {
     let server = staged();
-    assert_eq!(server.status("POST", "/v1/people/user:u7/erasure", json!({ "keep": ["memo"] })), 422);
-    server.post("/v1/people/user:u7/erasure", json!({ "whole_sources": true, "keep": ["chat/3"] }));
+    assert_eq!(server.status("POST", "/v1/people/U77QX/erasure", json!({ "keep": ["memo"] })), 422);
+    server.post("/v1/people/U77QX/erasure", json!({ "whole_sources": true, "keep": ["chat/3"] }));
     assert_eq!(["minutes", "chat/3", "memo"].map(|id| server.sees(ANA, id)), [false, true, true]);
 }

@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 use stemma_graph::erasure::{Finding, Names, Targets, Tie};
-use stemma_graph::revocation::Selector;
 use stemma_graph::{Error, NewPrincipal, Node, NodeKind, PrincipalId, PrincipalKind, Result, Snapshot, Time, View};
 use utoipa::{IntoParams, ToSchema};
 
@@ -86,12 +85,8 @@ impl Service {
             let place = findings.iter().position(|finding| Some(finding.node) == node);
             findings.remove(place.ok_or_else(|| Error::Invalid(format!("keep: `{kept}` is not among their data")))?);
         }
-        let mut targets = Targets {
-            arrivals: Some(Selector::Author(person)),
-            person: Some((person, names)),
-            records: records_of(&snapshot, person),
-            ..Targets::default()
-        };
+        let mut targets =
+            Targets { person: Some((person, names)), records: records_of(&snapshot, person), ..Targets::default() };
         for finding in findings {
             let nodes = if erasure.whole_sources { vec![finding.node] } else { finding.least(&view) };
             if nodes != [finding.node] {
