@@ -16,6 +16,7 @@ use stemma_graph::{Draft, Label, Node, NodeId, Result, View};
 pub use self::assembled::{Assembled, Subject, assemble};
 use self::group::{Group, Rewrite};
 pub(crate) use self::line::Line;
+use self::line::is_small_talk;
 use self::pattern::Recurrence;
 use self::sieve::Sieve;
 use crate::facts::extracted;
@@ -65,7 +66,7 @@ impl Topics {
             let words = words(&fact.text);
             let line = Line::of_fact(node, &words);
             lines.push((line, node));
-            if let Some(name) = passage.collection() {
+            if let Some(name) = passage.collection().filter(|_| !is_small_talk(node, &words)) {
                 self.add(Topic::Collection { name: name.into(), month }, label, line);
             }
             if let Some(recurrence) = Recurrence::of(fact, &words) {

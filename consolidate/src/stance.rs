@@ -1,6 +1,7 @@
 //! Whether a sentence states, guesses, or claims nothing at all.
 
 mod chinese;
+mod clause;
 mod english;
 mod modal;
 
@@ -8,10 +9,9 @@ use std::ops::Range;
 
 use stemma_graph::source::Stretch;
 
+pub(crate) use self::clause::notice;
+use self::clause::{Mood, body, moods, opening};
 use crate::language::{Class, Shape, Word, Words, sentences, words};
-
-/// How many clauses may stand between a subject and its verb.
-const LONGEST_ASIDE: usize = 4;
 
 /// How a text stands to what it says.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -61,21 +61,6 @@ pub(crate) struct Assertion<'a> {
     pub qualifier: Option<&'a str>,
 }
 
-/// What a clause does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Mood {
-    Declares,
-    /// Has content but no verb that we know.
-    Fragment,
-    /// A condition, which stands or falls with its main clause.
-    Dependent,
-    Asks,
-    Orders,
-    Courtesy,
-    /// Has no content, though it may hedge.
-    Empty,
-}
-
 enum Judgement {
     /// A claim from the word `start` on.
     Claim {
@@ -96,6 +81,7 @@ pub(crate) fn assertions(text: &str) -> Vec<Assertion<'_>> {
     for span in sentences(text) {
         let (quote, sentence) = (Stretch { start: span.start as u32, end: span.end as u32 }, &text[span]);
         let mut words = words(sentence);
+        words.drain(..notice(&words));
         let judgement = judge(&words);
         let is_claim = matches!(judgement, Judgement::Claim { .. });
         let earlier_hedge = carried.take();
@@ -138,7 +124,7 @@ fn judge(words: &[Word]) -> Judgement {
     let parts = moods(words, chinese, question);
     let any = |wanted: &[Mood]| parts.iter().any(|(_, mood)| wanted.contains(mood));
     let spoken = || parts.iter().filter(|(_, mood)| !matches!(mood, Mood::Asks | Mood::Orders | Mood::Courtesy));
-    let hedge = spoken().find_map(|(clause, _)| hedge(clause));
+    let hedge = spoken().find_map(|(clause, _)| self::hedge(clause));
 
     let directed = any(&[Mood::Asks, Mood::Orders]);
     let substance = spoken().flat_map(|(clause, _)| *clause).filter(|word| word.is_content()).count();
@@ -156,38 +142,13 @@ fn judge(words: &[Word]) -> Judgement {
         _ if asks => Judgement::Nothing,
         Some(hedge) if !claims && !directed => Judgement::BareHedge(hedge),
         _ if !claims => Judgement::Nothing,
-        hedge => Judgement::Claim { start: opening(words, &parts), hedge },
-    }
-}
-
-/// Each clause with its mood, in the light of those before it.
-fn moods<'w, 'a>(words: &'w [Word<'a>], chinese: bool, question: bool) -> Vec<(&'w [Word<'a>], Mood)> {
-    let mood = if chinese { chinese::mood } else { english::mood };
-    let mut parts: Vec<_> = clauses(words).map(|clause| (clause, mood(clause))).collect();
-    for n in 1..parts.len() {
-        let (before, (clause, mood)) = (parts[n - 1].1, parts[n]);
-        // "Thanks to Ana, Li and Bo", "Check the logs, the queue and the cache": a list goes with what it continues.
-        let leads_list = matches!(before, Mood::Asks | Mood::Orders) || (before == Mood::Courtesy && !chinese);
-        if leads_list && mood == Mood::Fragment && hedge(clause).is_none() {
-            parts[n].1 = before;
-        }
-        // "Norvik, our carrier, is on strike": the verb of a subject that an aside has cut off.
-        let awaits_verb = n >= 2
-            && parts[..n - 1]
-                .iter()
-                .rev()
-                .take(LONGEST_ASIDE)
-                .any(|(subject, mood)| *mood == Mood::Fragment && !subject[0].is(Class::Preposition));
-        if awaits_verb
-            && !chinese
-            && !question
-            && matches!(mood, Mood::Asks | Mood::Orders)
-            && english::may_resume(clause)
-        {
-            parts[n].1 = Mood::Declares;
+        hedge => {
+            // "Sorry if I'm guessing here, the disk is full."
+            let mut courtesies = parts.iter().filter(|(_, mood)| *mood == Mood::Courtesy);
+            let hedge = hedge.or_else(|| courtesies.find_map(|(clause, _)| self::hedge(clause)));
+            Judgement::Claim { start: opening(words, &parts), hedge }
         }
     }
-    parts
 }
 
 /// Whether this is English or Chinese prose. A hedge in another language would go unseen, so that yields no fact.
@@ -199,54 +160,14 @@ pub(crate) fn is_readable(words: &[Word]) -> bool {
     (foreign < 2 || foreign <= english) && (code < 3 || code * 4 < words.len())
 }
 
-/// The runs of words between commas, colons and dashes, and before a "but".
-fn clauses<'w, 'a>(words: &'w [Word<'a>]) -> impl Iterator<Item = &'w [Word<'a>]> {
-    let parts = words.split(|word| word.among(&[",", ";", ":", "-", "!"]));
-    let parts = parts.flat_map(|part| part.chunk_by(|_, next| !next.among(&["but", "please", "但"])));
-    parts.filter(|part| part.iter().any(|word| word.shape != Shape::Mark))
-}
-
-/// A clause without its leading marks, fillers and addressees.
-fn body<'w, 'a>(clause: &'w [Word<'a>]) -> &'w [Word<'a>] {
-    let mut rest = clause;
-    loop {
-        let noise = rest.iter().take_while(|word| matches!(word.shape, Shape::Mark | Shape::Link)).count();
-        // "@li owns billing" is about Li; "@li the build is red" is said to Li.
-        let subject = rest.get(1).is_some_and(|next| {
-            next.is_past() || next.is_third_person() || next.among(&["is", "has", "'s", "and", "will"])
-        });
-        let addressee = usize::from(rest.first().is_some_and(|word| word.shape == Shape::Handle) && !subject);
-        let longest = |class| rest.phrase(class).map_or(0, |found| found.len);
-        let filler = Some(longest(Class::Opener))
-            .filter(|&len| len > longest(Class::Pleasantry).max(longest(Class::Hedge)))
-            .unwrap_or(0);
-        match noise.max(addressee).max(filler) {
-            0 => return rest,
-            skipped => rest = &rest[skipped..],
-        }
-    }
-}
-
-/// How many words at the start are only greetings and fillers.
-fn opening(words: &[Word], parts: &[(&[Word], Mood)]) -> usize {
-    let idle = |clause: &[Word], mood: Mood| {
-        let rest = body(clause);
-        mood == Mood::Courtesy || rest.iter().all(|word| word.within(Class::Feeling) || word.shape == Shape::Handle)
-    };
-    let Some((first, _)) = parts.iter().find(|(clause, mood)| !idle(clause, *mood)) else { return 0 };
-    // Marks such as an opening quote belong to the claim, and a Chinese filler may be the start of a word (额度).
-    let skipped = &first[..first.len() - body(first).len()];
-    let plain = skipped.iter().all(|word| matches!(word.shape, Shape::Letters | Shape::Handle) && word.text != "now");
-    let start = if plain { body(first).span().start } else { first.span().start };
-    words.iter().position(|word| word.span.start == start).unwrap_or(0)
-}
-
 /// The bytes of the first hedge among these words.
 fn hedge(words: &[Word]) -> Option<Range<usize>> {
     // A capital in mid-sentence makes a name: "jackets from Guess".
     let is_name = |at: usize| {
         words[at].titled
-            && words[..at].last().is_some_and(|before| before.is(Class::Preposition) || before.is(Class::Determiner))
+            && words[..at].last().is_some_and(|before| {
+                before.is(Class::Preposition) || before.is(Class::Determiner) || before.text == "and"
+            })
     };
     let listed = |at: usize| words[at..].phrase(Class::Hedge).filter(|_| !is_name(at)).map(|found| found.len);
     (0..words.len()).find_map(|at| {

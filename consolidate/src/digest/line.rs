@@ -43,7 +43,7 @@ impl Line {
             Some(fact) if slot.is_some() && fact.status != Status::Speculative => {
                 (u8::MAX, chronological(node.occurred_at(), hash))
             }
-            _ => (fact.map_or(1, |fact| salience(fact, words)), hash >> u8::BITS),
+            _ => (fact.map_or(1, |fact| salience(node, fact, words)), hash >> u8::BITS),
         };
         Self {
             rank: Reverse(u64::from(score) << (TIME_BITS + TIE_BITS) | tie),
@@ -63,26 +63,68 @@ impl Line {
     }
 }
 
+/// What a fact's words show of its worth.
+struct Traits {
+    /// It has a figure, a name, a decision or an incident.
+    specific: [bool; 4],
+    /// It starts with "it" or "they", which a summary cannot explain.
+    leans_on_context: bool,
+    /// It is about its speaker or said to a listener, or is an exclamation.
+    conversational: bool,
+}
+
+impl Traits {
+    fn of(node: Node, words: &[Word]) -> Self {
+        let speaker =
+            node.fact().and_then(|fact| fact.speaker).map(|id| node.view().directory().get(id).display_name());
+        let speaker = speaker.unwrap_or_default().to_lowercase();
+        let is_speaker = |word: &Word| speaker.split(' ').any(|name| name == word.text);
+        let dated = |word: &Word| word.text.len() >= 7 && word.text.contains('-');
+        let chats = |word: &Word| {
+            word.among(&["you", "your", "你", "!"])
+                || word.is(Class::Feeling)
+                || (word.shape == Shape::Mark && word.text.len() > 3)
+        };
+        Self {
+            specific: [
+                words.iter().any(|word| word.shape == Shape::Figure && !dated(word)),
+                words.after(1).iter().any(|word| word.capital && word.is_content() && !is_speaker(word)),
+                words.has(Class::Decisive),
+                words.has(Class::Event),
+            ],
+            leans_on_context: words
+                .iter()
+                .take(2)
+                .any(|word| word.among(&["it", "its", "this", "that", "they", "these", "here", "它", "这"])),
+            conversational: words.iter().any(|word| is_speaker(word) || chats(word) || word.among(&["it", "them"])),
+        }
+    }
+}
+
+/// Whether a fact is passing talk, which no collection's summary needs.
+pub(super) fn is_small_talk(node: Node, words: &[Word]) -> bool {
+    let Traits { specific, leans_on_context, conversational } = Traits::of(node, words);
+    (leans_on_context || conversational) && !specific.contains(&true)
+}
+
 /// From 1 up.
-fn salience(fact: &Fact, words: &[Word]) -> u8 {
+fn salience(node: Node, fact: &Fact, words: &[Word]) -> u8 {
     let content = words.iter().filter(|word| word.is_content()).count() / if words.is_chinese() { 2 } else { 1 };
-    let any = |test: fn(&Word) -> bool| words.iter().any(test);
-    let leans_on_context =
-        words.iter().take(2).any(|word| word.among(&["it", "this", "that", "they", "these", "here", "它", "这"]));
+    let Traits { specific: [figure, name, decision, incident], leans_on_context, conversational } =
+        Traits::of(node, words);
     let merits = [
-        (words.has(Class::Decisive), 5),
-        (words.has(Class::Event), 4),
-        (any(|word| word.shape == Shape::Figure), 3),
-        (words.after(1).iter().any(|word| word.capital && word.is_content()), 3),
+        (decision, 5),
+        (incident, 4),
+        (figure, 3),
+        (name, 3),
         (fact.status == Status::Verified, 3),
         (fact.status != Status::Speculative, 2),
         (!leans_on_context, 6),
-        (!any(|word| word.among(&["you", "your", "你"])), 3),
-        (!any(|word| word.is(Class::Feeling)), 2),
+        (!conversational, 4),
         (words.len() <= RAMBLING, 4),
     ];
-    1 + content.min(FULL_CONTENT) as u8
-        + merits.iter().filter(|(earned, _)| *earned).map(|(_, points)| points).sum::<u8>()
+    let earned: u8 = merits.iter().filter(|(earned, _)| *earned).map(|(_, points)| points).sum();
+    1 + content.min(FULL_CONTENT) as u8 + earned
 }
 
 fn chronological(at: Time, tie: u64) -> u64 {

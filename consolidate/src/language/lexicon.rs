@@ -42,6 +42,8 @@ pub(crate) enum Class {
     Wink,
     /// What is said of a thing only to applaud it.
     Praise,
+    /// What a chat service says in a member's name.
+    Notice,
     /// Words that start a clause and add nothing to it.
     Opener,
     /// Phrases that make the whole clause that they start a courtesy.

@@ -9,6 +9,7 @@ use stemma_graph::{NodeId, View};
 use super::findings::recent_passages;
 use super::{Finding, ReviewAction, ReviewKind};
 use crate::language::{Class, Shape, Word, Words, sentences, words};
+use crate::stance::notice;
 
 const LEAST_SOURCES: usize = 3;
 const EXAMPLES: usize = 3;
@@ -29,7 +30,8 @@ pub(super) fn proposals(view: &View) -> Vec<Finding> {
     for passage in recent_passages(view) {
         let text = passage.text();
         for sentence in sentences(&text).into_iter().map(|span| &text[span]) {
-            let words = words(sentence);
+            let mut words = words(sentence);
+            words.drain(..notice(&words));
             for word in words.iter().filter(|word| word.shape == Shape::Letters && !word.capital && word.is_content()) {
                 *ordinary.entry(word.text.to_string()).or_default() += 1;
             }
@@ -70,8 +72,14 @@ pub(super) fn proposals(view: &View) -> Vec<Finding> {
 }
 
 fn names<'w, 'a>(words: &'w [Word<'a>]) -> impl Iterator<Item = &'w [Word<'a>]> {
-    let proper =
-        |word: &Word| word.capital && word.is_content() && !word.is_listed() && !word.is_past() && word.text.len() > 1;
+    let proper = |word: &Word| {
+        word.capital
+            && word.is_content()
+            && !word.is_listed()
+            && !word.starts(Class::Pleasantry)
+            && !word.is_past()
+            && word.text.len() > 1
+    };
     let inflected = move |run: &[Word]| {
         run.len() == 1 && run[0].span == words[0].span && (run[0].text.ends_with("ing") || run[0].text.ends_with("ly"))
     };

@@ -7,7 +7,7 @@ use crate::language::{Class, Shape, Word, Words};
 /// A line with no verb that we know still claims something if it has this many content words and a full stop…
 const LEAST_CONTENT_WITH_STOP: usize = 3;
 /// …or this many without one: a caption or a list item is shorter.
-const LEAST_CONTENT_WITHOUT_STOP: usize = 8;
+const LEAST_CONTENT_WITHOUT_STOP: usize = 12;
 
 /// How far into a clause a subject can push the verb that shows it is no order ("Test results from Leeds are in").
 const LONGEST_SUBJECT: usize = 8;
@@ -37,7 +37,9 @@ pub(super) fn mood(clause: &[Word]) -> Mood {
 }
 
 pub(super) fn stands_without_verb(words: &[Word], content: usize, full_stop: bool) -> bool {
-    let written = full_stop && words.first().is_some_and(|word| word.capital || word.shape == Shape::Figure);
+    let chatty =
+        words.iter().any(|word| word.shape == Shape::Link) || words.first().is_some_and(|word| word.is(Class::Feeling));
+    let written = full_stop && !chatty && words.first().is_some_and(|word| word.capital || word.shape == Shape::Figure);
     let labelled_figure = words.windows(2).any(|pair| pair[0].text == ":" && pair[1].shape == Shape::Figure);
     // "Ana maintains the gateway": whatever stands between a name and an article is a verb.
     let framed = words.windows(3).any(|three| {

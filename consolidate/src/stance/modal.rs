@@ -67,7 +67,7 @@ fn modal(words: &[Word], at: usize) -> Option<usize> {
                 && !words.has(Class::Rule)
         }
         // "could not connect" and "could be detected" say what was possible then.
-        "could" => perfect || !(negated || is_past_ability(words, at)),
+        "could" => perfect || !(negated || is_past_ability(words, at) || is_purpose(words, at)),
         "should" | "ought" => !is_rule(),
         "would" => !matches!(rest.text(0), "like" | "love" | "rather" | "prefer") && !words[..at].has(Class::Reporting),
         "can" => negated && (perfect || (describes && rest.get(1).is_some_and(|next| next.is(Class::Determiner)))),
@@ -76,6 +76,14 @@ fn modal(words: &[Word], at: usize) -> Option<usize> {
         _ => rest.first().is_some_and(|next| next.is_content() || next.is(Class::Feeling)),
     };
     hedges.then_some(1 + usize::from(negated && word.span != words[at + 1].span))
+}
+
+/// "so we could test it".
+fn is_purpose(words: &[Word], at: usize) -> bool {
+    at > 2
+        && words[at - 1].among(&["i", "we", "they", "you"])
+        && words[at - 2].text == "so"
+        && words[..at].iter().any(Word::is_past)
 }
 
 fn is_past_ability(words: &[Word], at: usize) -> bool {

@@ -33,6 +33,7 @@ fn a_name_learned_later_gets_a_summary_only_for_those_who_know_it() {
     ];
     assert_eq!((&summary["text"], &summary["citations"][1]["source"]), (&json!(lines.join("\n")), &json!("b")));
     assert!(digests(&server, BO, "summary", "Osprey").is_empty());
+    server.get(&format!("/v1/memories/{}?{LI}", summary["id"].as_str().unwrap()));
     assert_eq!(
         server.status("GET", &format!("/v1/memories/{}?{BO}", summary["id"].as_str().unwrap()), Value::Null),
         404
