@@ -5,6 +5,7 @@ mod dates;
 mod number;
 mod slot;
 mod speaker;
+mod tense;
 
 use std::ops::Range;
 

@@ -4,6 +4,8 @@ use std::fmt;
 
 use chrono::{Datelike, Months, NaiveDate, TimeDelta};
 
+use super::tense::Tense;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Unit {
     Day,
@@ -31,14 +33,6 @@ impl Unit {
 pub(super) struct Period {
     pub first: NaiveDate,
     pub unit: Unit,
-}
-
-/// Which way a sentence looks, for a date that names no week or year.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Tense {
-    Past,
-    Future,
-    Unknown,
 }
 
 impl Period {

@@ -4,8 +4,9 @@ use std::ops::{Range, RangeInclusive};
 
 use chrono::{DateTime, Datelike, FixedOffset, NaiveDate};
 
-use super::calendar::{Period, Tense, Unit};
+use super::calendar::{Period, Unit};
 use super::number;
+use super::tense::{self, Tense};
 use crate::language::{Class, Shape, Word, Words};
 
 /// Four digits outside these are a code or a quantity, whatever stands before them.
@@ -46,15 +47,10 @@ impl Dated {
 }
 
 pub(super) fn find(words: &[Word], today: NaiveDate) -> Vec<Dated> {
-    let tense = match () {
-        _ if words.has(Class::Future) => Tense::Future,
-        _ if words.iter().any(Word::is_past) => Tense::Past,
-        _ => Tense::Unknown,
-    };
-    let clock = Clock { today, tense };
     let (mut found, mut at) = (Vec::new(), 0);
     while at < words.len() {
         let (before, rest) = words.split_at(at);
+        let clock = Clock { today, before, rest };
         let relative =
             || clock.named(rest).or_else(|| clock.counted(before, rest)).or_else(|| clock.weekday(before, rest));
         let date = clock.written(before, rest).map(|date| (date, false)).or_else(|| Some((relative()?, true)));
@@ -72,12 +68,18 @@ pub(super) fn find(words: &[Word], today: NaiveDate) -> Vec<Dated> {
 /// A period, and how many words spell it.
 type Found = Option<(Period, usize)>;
 
-struct Clock {
+/// The day on which a sentence was written, and the words on each side of the place where a date may start.
+struct Clock<'w, 'a> {
     today: NaiveDate,
-    tense: Tense,
+    before: &'w [Word<'a>],
+    rest: &'w [Word<'a>],
 }
 
-impl Clock {
+impl Clock<'_, '_> {
+    fn tense(&self) -> Tense {
+        tense::around(self.before, self.rest)
+    }
+
     /// "yesterday", "last quarter", 上周三, 下个月5号, 去年3月.
     fn named(&self, words: &[Word]) -> Found {
         let found = words.phrase(Class::Relative)?;
@@ -102,11 +104,11 @@ impl Clock {
         let (count, digits) = number::leading(words)?;
         let unit = words[digits..].phrase(Class::Unit)?;
         let (len, count) = (digits + unit.len, i32::try_from(count).ok().filter(|count| !YEARS.contains(count))?);
-        let ahead = self.tense == Tense::Future && before.last().is_some_and(|word| word.text == "in");
+        let ahead = before.last().is_some_and(|word| word.text == "in") && self.tense() == Tense::Future;
         let (count, len) = match (words[len..].phrase(Class::Ago), words[len..].phrase(Class::Hence)) {
             (Some(ago), _) => (-count, len + ago.len),
             // 签约三天后 counts from the signing.
-            (_, Some(hence)) if self.tense != Tense::Past => (count, len + hence.len),
+            (_, Some(hence)) if self.tense() != Tense::Past => (count, len + hence.len),
             _ if ahead => (count, len),
             _ => return None,
         };
@@ -123,18 +125,22 @@ impl Clock {
         let skipped = direction.map_or(0, |found| found.len);
         let (day, len) = listed(&words[skipped..], Class::Weekday)?;
         let recurs = before.iter().rev().take(4).any(|word| word.among(&["every", "each", "每"]));
-        let habitual = self.tense == Tense::Unknown && direction.is_none() && words[0].shape != Shape::Han;
-        if recurs || habitual || self.written(&[], without_comma(words.after(skipped + len))).is_some() {
+        if recurs || self.written(&[], without_comma(words.after(skipped + len))).is_some() {
             return None;
         }
         let week = Period::holding(self.today, Unit::Week)?;
         let days = (-1..=1).filter_map(|weeks| week.shifted(weeks)?.day(day));
-        let period = match direction.map(|found| found.value) {
-            Some(way) => {
+        let targeted =
+            before.closing(Class::NotWhen).is_some() || before.last().is_some_and(|word| word.among(&["到", "至"]));
+        let period = match (direction.map(|found| found.value), self.tense()) {
+            (Some(way), _) => {
                 let tense = if way == "1" { Tense::Future } else { Tense::Past };
                 Period::likeliest(days.filter(|day| day.first != self.today), self.today, tense)
             }
-            None => Period::likeliest(days, self.today, self.tense),
+            // "It was moved to Monday" may look either way, and "it ships on Monday" may be a habit.
+            (None, Tense::Past) if targeted => None,
+            (None, Tense::Unknown) => None,
+            (None, tense) => Period::likeliest(days, self.today, tense),
         };
         Some((period?, skipped + len))
     }
@@ -199,7 +205,7 @@ impl Clock {
         Period::likeliest(
             years.filter_map(|year| Period::on(year, month, day.unwrap_or(1), unit)),
             self.today,
-            self.tense,
+            self.tense(),
         )
     }
 }
