@@ -1,6 +1,6 @@
 //! Summaries and patterns, as consolidation stores them.
 
-mod orphan;
+mod review;
 pub mod wording;
 
 use std::borrow::Cow;
@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use chrono::Datelike;
 use serde::{Deserialize, Serialize};
 
-pub use self::orphan::Orphan;
+pub use self::review::Orphan;
 use crate::{MemoryKind, Node, Relation, Time, View};
 
 /// A summary or a pattern. Its inputs all have one label, and its text depends on nothing else.

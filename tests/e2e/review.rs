@@ -38,6 +38,19 @@ fn a_secret_dispute_is_settled_only_for_those_who_see_it() {
 }
 
 #[test]
+fn two_peoples_values_for_one_field_are_a_dispute() {
+    let server = Server::organization();
+    for (day, (user, days)) in (1..).zip([("user:li", 14), ("user:bo", 30)]) {
+        server.add([message(user, day, "Notes", ALL)]);
+        let entity = json!({ "type": "supplier", "fields": { "code": "k1", "lead_days": days }, "source": user });
+        server.key(user, &["read", "write"]).post("/v1/entities", json!({ "entities": [entity] }));
+    }
+    let [dispute] = &items(&server, ANA, "dispute")[..] else { panic!("one dispute") };
+    let earlier = json!({ "action": "confirm", "memory": dispute["memories"][1]["id"] });
+    assert_eq!((resolve(&server, ANA, dispute, earlier).0, lead_days(&server, BO)), (200, json!(14)));
+}
+
+#[test]
 fn what_several_people_say_is_offered_for_confirmation() {
     let server = Server::organization();
     let text = "The depot opens at six.";

@@ -21,16 +21,7 @@ pub(super) fn recent_passages<'v>(view: &'v View) -> impl Iterator<Item = Node<'
 
 pub(super) fn disputes(view: &View) -> Vec<Finding> {
     let now = When::default();
-    // A dispute with a connector's value or a plain fact is found from its other side.
-    let may_raise = |node: &Node| {
-        node.fact().is_some_and(|fact| match &fact.origin {
-            Origin::Extracted { slot, .. } => slot.is_some(),
-            Origin::Written { supersedes, .. } => !supersedes.is_empty(),
-            Origin::Field(value) => !value.by_connector,
-            Origin::Merge(_) => false,
-        })
-    };
-    let facts = view.visible().ones().filter_map(|index| view.node(NodeId(index as u32))).filter(may_raise);
+    let facts = view.challengers().into_iter();
     let mut disputed: Vec<Node> =
         facts.filter(|fact| fact.standing(now).is_some_and(|s| s.status == Status::Disputed && !s.archived)).collect();
     disputed.sort_by_cached_key(|&fact| newest_first(fact));
