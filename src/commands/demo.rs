@@ -6,12 +6,13 @@ use serde_json::{Value, json};
 use stemma_api::service::revocations::{Impact, Withdrawal};
 use stemma_api::{Config, Service, Who};
 use stemma_datasets::demo::{self, COLLEAGUE, INSIDER, QUESTION, REPORT, SHARED_ROOM};
-use stemma_graph::Memory;
+use stemma_recall::Found;
 
+use super::recall::worded;
 use super::revocations::touched;
 use super::serve::{Listening, Server};
 use crate::client::{Client, Route};
-use crate::output::{self, say};
+use crate::output::say;
 use crate::session::Session;
 
 const ANSWERS_SHOWN: usize = 3;
@@ -74,9 +75,8 @@ fn tell_story(client: &Client) -> Result<()> {
     let ask = |heading: &str, asker: &str, room: &[&str]| {
         let who = Who { asker: Some(asker.into()), room: room.iter().map(|&it| it.into()).collect(), ..Who::default() };
         let question = json!({ "query": QUESTION, "limit": ANSWERS_SHOWN });
-        let mut answer: Value = client.post(Route::new("/v1/recall").with(&who)?, &question)?;
-        let memories: Vec<Memory> = serde_json::from_value(answer["memories"].take())?;
-        let lines = memories.iter().map(|memory| format!("\n  - {}", output::memory(memory).replace('\n', "\n  ")));
+        let Found { memories, .. } = client.post(Route::new("/v1/recall").with(&who)?, &question)?;
+        let lines = memories.iter().map(|memory| format!("\n  - {}", worded(memory).replace('\n', "\n  ")));
         anyhow::Ok(say(&format!("\n{heading}{}", lines.collect::<String>()))?)
     };
     say(&format!("Halcyon Cycles is a fictional maker of cargo bikes. Everyone there asks: \"{QUESTION}\""))?;

@@ -23,6 +23,7 @@ mod imports;
 mod lineage;
 mod manifests;
 mod recall;
+mod released;
 mod review;
 mod revocations;
 mod runs;

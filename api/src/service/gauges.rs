@@ -14,6 +14,11 @@ impl Service {
             ("nodes", "Sources, memories and the other nodes of the graph", snapshot.next_node().0.into()),
             ("principals", "Users, agents and groups", snapshot.directory().count() as i64 - 1),
         ];
+        if caller.has(Scope::Admin) {
+            let (consolidating, embedding) = (self.consolidation_progress(caller)?, self.recall_status(caller)?);
+            gauges.push(("consolidation_backlog", "Work that consolidation has left", consolidating.backlog as i64));
+            gauges.push(("embedding_backlog", "Texts that wait for their vectors", embedding.waiting as i64));
+        }
         gauges.extend(resident_bytes().map(|bytes| ("resident_memory_bytes", "Memory that the process holds", bytes)));
         Ok(gauges)
     }
