@@ -82,7 +82,8 @@ fn plant(server: &Server) -> Vec<String> {
         );
     }
     server.settle();
-    let minted = [&fact["id"], &manifest["id"], &server.recall(ANA, MARKER)[0]["id"]].map(|id| id.as_str().unwrap());
+    let recalled = server.recall(ANA, MARKER);
+    let minted = [&fact["id"], &manifest["id"], &recalled[0]["id"]].map(|id| id.as_str().unwrap());
     ["notice", "report2", "supplier:acme", "supplier", "r", "memo", "0"]
         .into_iter()
         .chain(minted)

@@ -191,12 +191,8 @@ fn other_reads(node: &Node, organization: Organization, sheet: &mut Sheet) -> Re
     let fact: Value = serde_json::from_slice(&node.post(&format!("/v1/facts?{auditor}"), &fact)?)?;
     let fact = fact["id"].as_str().context("the fact has no id")?;
     sheet.note("A fact's ancestry", Milliseconds, get(&|_| format!("/v1/lineage?memory={fact}&direction=up"))?);
-    let counting = json!({ "sources": [scale::id(0)], "dry_run": true });
-    sheet.note(
-        "Count all that rests on that tenth",
-        Milliseconds,
-        median(5, |_| node.post("/v1/revocations", &counting))?,
-    );
+    let counting = format!("/v1/lineage?source={}&direction=down&limit=0&{auditor}", scale::id(0));
+    sheet.note("Count all that rests on that tenth", Milliseconds, median(5, |_| node.get(&counting))?);
     let sparql = |n: usize| {
         let query = format!(
             "SELECT * {{ ?memory <http://www.w3.org/ns/prov#wasDerivedFrom>+ <urn:stemma:source:{}> }}",
