@@ -2,7 +2,7 @@
 
     python3 ingest/benches/streaming.py target/release/stemma [--mbox-mb 1024] [--messages 1000000]
 
-It starts a server on a scratch folder, so that the importer is a process of its own. Linux only.
+Linux only.
 """
 
 import argparse
@@ -62,34 +62,35 @@ def write_slack(path: Path, messages: int) -> None:
                 {"type": "message", "user": RANDOM.choice(ids), "ts": f"{start + second}.000100", "text": sentence()}
                 for second in range(MESSAGES_A_DAY)
             ]
-            date = datetime.datetime.fromtimestamp(start, datetime.timezone.utc).date()
+            date = datetime.datetime.fromtimestamp(start, datetime.UTC).date()
             archive.writestr(f"c{number % CHANNELS}/{date}.json", json.dumps(day, indent=4))
 
 
-def cpu_seconds(process: int) -> float:
-    fields = Path(f"/proc/{process}/stat").read_text().rsplit(")", 1)[1].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+def run(binary: str, path: Path, data: Path, label: str, *options: str) -> None:
+    started = time.monotonic()
+    command = [binary, "import", str(path), "--data", str(data), "--json", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as importer:
+        report = json.loads(importer.stdout.read() if importer.stdout else "")
+        usage = os.wait4(importer.pid, 0)[2]
+    print(
+        f"{path.name} ({path.stat().st_size >> 20} MiB), {label}: {time.monotonic() - started:.2f} s, "
+        f"{usage.ru_utime + usage.ru_stime:.2f} s CPU, {usage.ru_maxrss >> 10} MiB, {report['sources']}",
+        flush=True,
+    )
 
 
 def measure(binary: str, path: Path) -> None:
     data = path.with_suffix(".data")
-    environment = {**os.environ, "STEMMA_DATA": str(data), "STEMMA_EMBEDDINGS": "off", "STEMMA_CONSOLIDATION": "manual"}
-    server = subprocess.Popen([binary, "serve", "--listen", "127.0.0.1:0"], env=environment, stderr=subprocess.DEVNULL)
+    run(binary, path, data, "first")
+    run(binary, path, data, "again")
+    run(binary, path, data, "again, --complete", "--complete")
+    # Through a server, the importer's memory is the reader's own.
+    data = path.with_suffix(".served")
+    server = subprocess.Popen([binary, "serve", "--data", str(data), "--listen", "127.0.0.1:0"])
     try:
         while not (data / "server.json").exists() and server.poll() is None:
             time.sleep(0.05)
-        for run, options in [("first", []), ("again", []), ("again, --complete", ["--complete"])]:
-            started, served = time.monotonic(), cpu_seconds(server.pid)
-            command = [binary, "import", str(path), "--json", *options]
-            with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as importer:
-                report = json.loads(importer.stdout.read() if importer.stdout else "")
-                usage = os.wait4(importer.pid, 0)[2]
-            print(
-                f"{path.name} ({path.stat().st_size >> 20} MiB), {run}: {time.monotonic() - started:.2f} s; importer "
-                f"{usage.ru_utime + usage.ru_stime:.2f} s CPU, {usage.ru_maxrss >> 10} MiB; server "
-                f"{cpu_seconds(server.pid) - served:.2f} s CPU; {report['sources']}",
-                flush=True,
-            )
+        run(binary, path, data, "through a server")
     finally:
         server.kill()
         server.wait()
@@ -101,6 +102,7 @@ def main() -> None:
     parser.add_argument("--mbox-mb", type=int, default=1024)
     parser.add_argument("--messages", type=int, default=1_000_000)
     arguments = parser.parse_args()
+    os.environ.update(STEMMA_EMBEDDINGS="off", STEMMA_LOG="error")
     for name, write, size in [
         ("mail.mbox", write_mbox, arguments.mbox_mb << 20),
         ("slack.zip", write_slack, arguments.messages),

@@ -15,6 +15,8 @@ pub const MAIL_BYTES: u64 = 192 * MIB;
 pub const MAIL_PARTS: usize = 2_000;
 /// One line of JSON Lines.
 pub const LINE_BYTES: u64 = 16 * MIB;
+/// The text of one mail and its attachments, as JSON. With the rest of its batch it must fit in one request.
+pub const RECORD_BYTES: u64 = 32 * MIB;
 /// Folders within folders.
 pub const FOLDER_DEPTH: usize = 100;
 /// Elements within elements in a DOCX or PPTX.
@@ -23,7 +25,7 @@ pub const XML_DEPTH: usize = 256;
 pub const ARCHIVE_RATIO: u64 = 500;
 /// An archive that expands to less than this passes at any ratio.
 pub const ARCHIVE_ALLOWANCE: u64 = 256 * MIB;
-/// Time to take the text out of one PDF, DOCX or PPTX.
+/// Time to take the text out of one document.
 pub const PARSE_TIME: Duration = Duration::from_secs(60);
 /// Memory to do it in.
 pub const PARSE_MEMORY: u64 = 2048 * MIB;

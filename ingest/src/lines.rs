@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use stemma_graph::{NewSource, PrincipalKind, Time};
 
 use crate::listing::Entry;
-use crate::protocol::{Person, Put, Unit};
+use crate::protocol::{Item, Person, Put, Unit};
 use crate::report::Verdict;
 use crate::rules::Grant;
 use crate::sync::{Halt, Run};
@@ -33,14 +33,16 @@ fn is_event(record: &Record) -> bool {
 
 /// Whether a file that starts so holds sources or events, and not the rows of a table.
 pub(crate) fn holds_sources(head: &str) -> bool {
-    let first = head.lines().find(|line| !line.trim().is_empty()).unwrap_or("{");
-    // A line that is cut short or broken is for this reader to report.
-    serde_json::from_str(first).map_or(true, |record: Record| record.contains_key("text") || is_event(&record))
+    // A table has one list of readers, so a file in which any line names its own is never taken for one.
+    let is_source = |record: Record| record.contains_key("text") || record.contains_key("readers") || is_event(&record);
+    let mut records = head.lines().filter_map(|line| serde_json::from_str(line).ok()).peekable();
+    // If no line can be read, this reader says why.
+    records.peek().is_none() || records.any(is_source)
 }
 
 pub(crate) fn import(run: &mut Run, entry: &Entry) -> Result<(), Halt> {
     run.long_file(entry, |run, file| {
-        entry.stream(|input| {
+        entry.lines(|input| {
             // A later line may replace an earlier one, so all that follows a change is applied again.
             let (mut so_far, mut number) = (run.key, 1_usize);
             for ordinal in 0_u64.. {
@@ -87,14 +89,19 @@ fn import_stretch<'l>(
     lines: impl Iterator<Item = (usize, &'l Vec<u8>)>,
     mut unit: Unit,
 ) -> Result<(), Halt> {
-    let grant = run.grant(entry);
+    let (grant, is_known) = (run.grant(entry), run.is_known(unit.key));
     for (number, line) in lines {
         let line = text::decode(line).map_err(|fault| fault.to_string());
         if line.as_ref().is_ok_and(|line| line.trim().is_empty()) {
             continue;
         }
         match line.and_then(|line| read(&line, grant.ok(), run.scope.collection())) {
-            Ok(Some(put)) => {
+            Ok(put) if put.source.readers.is_empty() => {
+                run.report.note(Verdict::HeldBack, &entry.path, format!("line {number}: it has no readers"));
+                // What an earlier run stored of it must lose the readers that it had then.
+                unit.items.extend(is_known.then_some(Item::Delete { id: put.source.id, at: None }));
+            }
+            Ok(put) => {
                 put.source
                     .readers
                     .iter()
@@ -103,7 +110,6 @@ fn import_stretch<'l>(
                     .try_for_each(|person| run.meet(person))?;
                 unit.items.push(put.into());
             }
-            Ok(None) => run.report.note(Verdict::HeldBack, &entry.path, format!("line {number}: it has no readers")),
             Err(reason) => {
                 run.report.note(Verdict::Failed, &entry.path, format!("line {number}: {reason}"));
                 (unit.fingerprint, run.has_holes) = (None, true);
@@ -122,8 +128,7 @@ fn person(name: &str) -> Option<Person> {
     }
 }
 
-/// `None` if nothing says who may read it.
-fn read(line: &str, grant: Option<&Grant>, collection: &str) -> Result<Option<Put>, String> {
+fn read(line: &str, grant: Option<&Grant>, collection: &str) -> Result<Put, String> {
     let mut record: Record = serde_json::from_str(line).map_err(|error| format!("not a JSON object: {error}"))?;
     record.retain(|_, value| !value.is_null());
     if is_event(&record) {
@@ -136,16 +141,13 @@ fn read(line: &str, grant: Option<&Grant>, collection: &str) -> Result<Option<Pu
     if let Some(id) = record.get_mut("id").filter(|id| id.is_number()) {
         *id = id.to_string().into();
     }
-    if !record.contains_key("readers") {
-        let Some(grant) = grant else { return Ok(None) };
-        record.insert("readers".into(), grant.readers.clone().into());
-    }
+    record.entry("readers").or_insert_with(|| grant.map(|grant| grant.readers.clone()).unwrap_or_default().into());
     let mut source: NewSource =
         serde_path_to_error::deserialize(Value::Object(record)).map_err(|error| error.to_string())?;
     source.authoritative |= grant.is_some_and(|grant| grant.authoritative);
     let collection = grant.and_then(|grant| grant.collection.as_deref()).unwrap_or(collection);
     source.collection.get_or_insert_with(|| collection.to_owned());
-    Ok(Some(Put { revised_at: revised_at.map(|at| at.to_utc()), ..source.into() }))
+    Ok(Put { revised_at: revised_at.map(|at| at.to_utc()), ..source.into() })
 }
 
 fn time(value: &Value, field: &str) -> Result<Time, String> {
@@ -214,7 +216,7 @@ mod tests {
 
     fn source(line: &str) -> Result<NewSource, String> {
         let grant = Grant { readers: vec!["group:ops".into()], ..Grant::default() };
-        read(line, Some(&grant), "feed").map(|put| put.unwrap().source)
+        read(line, Some(&grant), "feed").map(|put| put.source)
     }
 
     #[test]

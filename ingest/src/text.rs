@@ -1,6 +1,7 @@
 //! Bytes to text, and text to times.
 
 use std::borrow::Cow;
+use std::io::{self, BufRead, BufReader, Read};
 
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, Utc};
 use encoding_rs::{Encoding, UTF_8};
@@ -25,6 +26,21 @@ pub(crate) fn tidy(text: &str) -> String {
     let text = text.replace("\r\n", "\n").replace('\r', "\n").replace('\0', "");
     let lines: Vec<&str> = text.lines().map(str::trim_end).collect();
     lines.join("\n").trim_matches('\n').to_owned()
+}
+
+/// `input` with line feeds, if its lines end in carriage returns alone.
+pub(crate) fn with_line_feeds<'a>(input: &'a mut dyn BufRead) -> io::Result<Box<dyn BufRead + 'a>> {
+    struct Returns<'a>(&'a mut dyn BufRead);
+    impl Read for Returns<'_> {
+        fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+            let count = self.0.read(buffer)?;
+            buffer[..count].iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+            Ok(count)
+        }
+    }
+    let head = input.fill_buf()?;
+    let has_bare_returns = head.trim_ascii_end().contains(&b'\r') && !head.contains(&b'\n');
+    Ok(if has_bare_returns { Box::new(BufReader::new(Returns(input))) } else { Box::new(input) })
 }
 
 /// The words on one line, with single spaces between them.

@@ -118,6 +118,11 @@ impl Page {
                 return Some(if name == "script" { RawKind::ScriptData } else { RawKind::Rawtext });
             }
             "nav" | "template" | "svg" | "select" => self.furniture = step(self.furniture),
+            // A menu that was never closed must not swallow the page.
+            "main" | "article" => {
+                self.end_block();
+                self.furniture = 0;
+            }
             "meta" => self.meta(attribute("name").or(attribute("property")), attribute("content")),
             "br" if self.in_cell || self.heading.is_some() => self.character(' '),
             "br" if self.block.trim_end_matches(' ').ends_with('\n') && self.preformatted == 0 => self.end_block(),
@@ -154,8 +159,8 @@ impl Page {
             }
             // Mail is often laid out in one big cell, whose paragraphs must stay apart.
             "p" | "div" if self.in_cell && (!opens || !self.lead.is_empty()) => {}
-            "p" | "div" | "hr" | "ul" | "ol" | "dl" | "dt" | "dd" | "section" | "article" | "header" | "footer"
-            | "main" | "aside" | "figure" | "figcaption" | "caption" | "address" | "details" | "summary" | "center" => {
+            "p" | "div" | "hr" | "ul" | "ol" | "dl" | "dt" | "dd" | "section" | "header" | "footer" | "aside"
+            | "figure" | "figcaption" | "caption" | "address" | "details" | "summary" | "center" => {
                 self.end_block();
             }
             _ => {}

@@ -20,8 +20,9 @@ pub(super) fn read(whole: &str) -> Document {
     let dated = date.as_deref().and_then(text::time);
     let unclear = date.filter(|date| dated.is_none() && date.contains(|c: char| c.is_ascii_digit()));
     let (text, heading) = with_hash_headings(body.trim_matches('\n'));
+    let summary = field("summary").or_else(|| field("description")).or_else(|| field("abstract"));
     Document {
-        text,
+        text: [summary.unwrap_or_default(), text].join("\n\n").trim_matches('\n').to_owned(),
         title: field("title").or(heading),
         author: field("author"),
         dated,

@@ -10,6 +10,7 @@ mod worker;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
+use stemma_graph::source::MOST_TEXT_BYTES;
 
 pub use self::worker::{Parser, serve_parser};
 use crate::{Fault, text};
@@ -40,6 +41,14 @@ impl DocumentKind {
     }
 
     fn parse(self, bytes: &[u8]) -> Result<Document, Fault> {
+        let document = self.read(bytes)?;
+        if document.text.len() > MOST_TEXT_BYTES {
+            return Err(Fault::TooLarge { what: "its text", limit: MOST_TEXT_BYTES as u64 });
+        }
+        Ok(document)
+    }
+
+    fn read(self, bytes: &[u8]) -> Result<Document, Fault> {
         match self {
             Self::Markdown => Ok(markdown::read(&text::tidy(&text::decode(bytes)?))),
             Self::Text => Ok(Document { text: text::tidy(&text::decode(bytes)?), ..Document::default() }),

@@ -1,4 +1,4 @@
-//! Binary formats are parsed in a child process, because a thread cannot be stopped, and a stack overflow in one
+//! Documents are parsed in a child process, because a thread cannot be stopped, and a stack overflow in one
 //! ends the whole program.
 //!
 //! A request is a line of JSON, `[kind, length]`, and that many bytes. The answer is one line of JSON.
@@ -26,14 +26,13 @@ pub struct Parser {
 }
 
 impl Parser {
-    /// Parses binary formats in a process that `command` starts, and that calls [`serve_parser`].
+    /// Parses all but plain text in a process that `command` starts, and that calls [`serve_parser`].
     pub fn isolated(command: Command, patience: Duration) -> Self {
         Self { isolation: Some((command, patience)), worker: None }
     }
 
     pub fn parse(&mut self, kind: DocumentKind, bytes: &[u8]) -> Result<Document, Fault> {
-        let is_binary = matches!(kind, DocumentKind::Pdf | DocumentKind::Docx | DocumentKind::Pptx);
-        let Some((command, patience)) = self.isolation.as_mut().filter(|_| is_binary) else {
+        let Some((command, patience)) = self.isolation.as_mut().filter(|_| kind != DocumentKind::Text) else {
             return parse_here(kind, bytes).map_err(Fault::Malformed);
         };
         // A worker that fails is dropped, and the next file starts another.
@@ -141,7 +140,7 @@ mod tests {
     }
 
     #[test]
-    fn text_formats_need_no_process() {
+    fn plain_text_needs_no_process() {
         assert_eq!(stand_in("exit 1").parse(DocumentKind::Text, b"plain\r\n").unwrap().text, "plain");
     }
 }

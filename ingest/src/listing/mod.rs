@@ -11,9 +11,9 @@ use unicode_normalization::UnicodeNormalization;
 use walkdir::{DirEntry, WalkDir};
 
 use self::archive::{Archive, Bounded};
-use crate::Fault;
 use crate::limits::{self, read_within};
 use crate::report::{Report, Verdict};
+use crate::{Fault, text};
 
 /// Enough of a file to recognise its format by.
 const HEAD_BYTES: u64 = 16 << 10;
@@ -75,6 +75,11 @@ impl Entry {
         }
     }
 
+    /// As [`Self::stream`], for a file that is read line by line.
+    pub fn lines<T, E: From<Fault>>(&self, read: impl FnOnce(&mut dyn BufRead) -> Result<T, E>) -> Result<T, E> {
+        self.stream(|input| read(&mut *text::with_line_feeds(input).map_err(Fault::Io)?))
+    }
+
     pub fn bytes(&self) -> Result<Vec<u8>, Fault> {
         if self.size > limits::FILE_BYTES {
             return Err(Fault::TooLarge { what: "the file", limit: limits::FILE_BYTES });
@@ -85,7 +90,7 @@ impl Entry {
     /// How the file starts, as text; empty if that cannot be read.
     pub fn head(&self) -> String {
         let mut head = Vec::new();
-        let read = self.stream(|input| Ok::<_, Fault>(input.take(HEAD_BYTES).read_to_end(&mut head)?));
+        let read = self.lines(|input| Ok::<_, Fault>(input.take(HEAD_BYTES).read_to_end(&mut head)?));
         read.map(|_| encoding_rs::UTF_8.decode(&head).0.into_owned()).unwrap_or_default()
     }
 }

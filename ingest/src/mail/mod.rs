@@ -26,7 +26,7 @@ const STRETCH_BYTES: usize = 4 << 20;
 pub(crate) fn import_file(run: &mut Run, entry: &Entry) -> Result<(), Halt> {
     let fingerprint = run.fingerprint(entry, entry.stamp.as_bytes());
     let Some(mut unit) = run.file_unit(entry, fingerprint) else { return Ok(()) };
-    let bytes = entry.stream(|input| limits::read_within(input, limits::MAIL_BYTES, "the mail"))?;
+    let bytes = entry.lines(|input| limits::read_within(input, limits::MAIL_BYTES, "the mail"))?;
     // A mail names its own charsets, unless an editor has saved it with a byte order mark.
     let marked = encoding_rs::Encoding::for_bom(&bytes).and_then(|_| text::decode(&bytes).ok());
     let raw = marked.as_deref().map_or(&*bytes, str::as_bytes);
@@ -36,7 +36,7 @@ pub(crate) fn import_file(run: &mut Run, entry: &Entry) -> Result<(), Halt> {
 
 pub(crate) fn import_mbox(run: &mut Run, entry: &Entry) -> Result<(), Halt> {
     run.long_file(entry, |run, file| {
-        entry.stream(|input| {
+        entry.lines(|input| {
             let mut mailbox = Mbox::new(input);
             let (mut stretch, mut hashes, mut bytes) = (Vec::new(), Vec::new(), 0);
             loop {

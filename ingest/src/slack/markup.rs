@@ -28,7 +28,8 @@ pub(super) fn plain(mrkdwn: &str, directory: &Directory) -> String {
             Some(("!", special)) => {
                 label.map_or_else(|| format!("@{}", special.replace("subteam^", "")), str::to_owned)
             }
-            _ => link(target, label),
+            _ if target.contains(':') => link(target, label),
+            _ => format!("<{inside}>"),
         };
         text += &unescaped(after);
     }

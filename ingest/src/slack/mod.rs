@@ -131,6 +131,7 @@ pub(crate) fn import(run: &mut Run, export: &Export) -> Result<(), Failure> {
     directory.name_channels(&channels);
     let mut age = export.age(&directory, &channels);
     age.content = run.options.exported_at.or(age.content);
+    run.extend_horizon("slack:", age.content);
     directory.people(age).try_for_each(|person| run.meet(person))?;
 
     let is_wanted = |run: &Run, channel: &Channel| channel.privacy != Privacy::Direct || run.options.direct_messages;
@@ -140,7 +141,6 @@ pub(crate) fn import(run: &mut Run, export: &Export) -> Result<(), Failure> {
         if is_wanted(run, channel) {
             channel.members().try_for_each(|member| run.meet(directory.mention(member, None)))?;
             run.seat(channel.conversation(age))?;
-            run.horizons.extend(age.content.map(|time| (format!("slack:{}/", channel.id), time)));
         }
     }
     for (folder, days) in &export.days {

@@ -15,7 +15,6 @@ use crate::report::Verdict;
 use crate::rules::{Access, Grant};
 use crate::{Document, DocumentKind, Fault, Parser, mail};
 
-const NO_TEXT: &str = "it has no text (a scan needs OCR first)";
 /// How many files are compared to tell whether a folder is an earlier one in a new place.
 const SAMPLE: usize = 50;
 
@@ -51,7 +50,9 @@ pub(super) fn import(run: &mut Run, files: &[(&Entry, DocumentKind)]) -> Result<
     for (entry, kind) in unmatched {
         run.attempt(entry, |run| import_file(run, &mut shelf, entry, kind, Search::SimilarText).map(drop))?;
     }
-    keep_newer(run, files);
+    if run.options.complete {
+        keep_newer(run, files);
+    }
     Ok(())
 }
 
@@ -76,7 +77,7 @@ fn import_file(
         if let Err(reason) = grant {
             run.report.note(Verdict::HeldBack, &entry.path, reason);
         } else if known.is_some_and(|known| known.likeness.content.is_none()) {
-            run.report.note(Verdict::NoText, &entry.path, NO_TEXT);
+            run.report.note(Verdict::NoText, &entry.path, no_text(kind));
         }
         return Ok(true);
     };
@@ -93,7 +94,7 @@ fn import_file(
             return Ok(true);
         }
     };
-    likeness.place = entry.on_disk().map(|_| run.scope.origin.place);
+    likeness.folder = entry.on_disk().map(|_| run.scope.origin);
     if known.as_ref().is_some_and(|known| is_older_copy(&likeness, &known.likeness)) {
         run.report.sources.outdated += 1;
         return Ok(true);
@@ -120,7 +121,7 @@ fn import_file(
             unit.items = withdrawal();
         }
         _ if likeness.content.is_none() => {
-            run.report.note(Verdict::NoText, &entry.path, NO_TEXT);
+            run.report.note(Verdict::NoText, &entry.path, no_text(kind));
             unit.items = withdrawal();
         }
         (_, Some(KnownDocument { id: None, withdrawn: true, .. })) => run.report.sources.revoked += 1,
@@ -131,6 +132,10 @@ fn import_file(
     }
     run.send(&entry.path, Unit { likeness: Some(likeness), ..unit })?;
     Ok(true)
+}
+
+fn no_text(kind: DocumentKind) -> &'static str {
+    if kind == DocumentKind::Pdf { "it has no text (a scan needs OCR first)" } else { "it has no text" }
 }
 
 impl Shelf {
@@ -153,7 +158,7 @@ fn read(
         content: (!document.text.is_empty()).then(|| key.of(&[b"text", document.text.as_bytes()])),
         sketch: sketch(key, &document.text),
         audience: audience(key, grant),
-        place: None,
+        folder: None,
         modified: entry.modified,
     };
     Ok((document, likeness))
@@ -165,16 +170,22 @@ fn audience(key: Mark, grant: Option<&Grant>) -> Mark {
 
 /// In its own folder a file is what it is, even if it was put back from a backup. Elsewhere it may be an old export.
 fn is_older_copy(found: &Likeness, known: &Likeness) -> bool {
-    let is_elsewhere = found.place.is_none() || found.place != known.place;
+    let is_elsewhere = found.folder.zip(known.folder).is_none_or(|(here, there)| !here.is_same(&there));
     is_elsewhere && found.modified < known.modified && found.content != known.content
 }
 
 /// An old export says nothing about the files that were made after it.
 fn keep_newer(run: &mut Run, files: &[(&Entry, DocumentKind)]) {
     let Some(newest) = files.iter().map(|(entry, _)| entry.modified).max() else { return };
-    let is_newer = |known: &Likeness| known.place != Some(run.scope.origin.place) && known.modified > newest;
-    let units = run.known.values().filter(|unit| unit.document.as_ref().is_some_and(|known| is_newer(&known.likeness)));
-    units.map(|unit| unit.key).collect::<Vec<_>>().into_iter().for_each(|key| run.keep(key));
+    let is_elsewhere = |known: &Likeness| known.folder.is_none_or(|there| !there.is_same(&run.scope.origin));
+    let is_newer = |known: &KnownDocument| known.likeness.modified > newest && is_elsewhere(&known.likeness);
+    let missing = run.unseen().into_iter().filter_map(|key| run.known.get(&key)).filter(|unit| unit.sources > 0);
+    let newer: Vec<Mark> =
+        missing.filter(|unit| unit.document.as_ref().is_some_and(is_newer)).map(|unit| unit.key).collect();
+    for key in newer {
+        run.report.skip("missing files that are newer than all here, and so are kept");
+        run.keep(key);
+    }
 }
 
 fn source(run: &mut Run, entry: &Entry, id: String, document: Document, grant: &Grant) -> Result<Put, Failure> {

@@ -95,7 +95,7 @@ mod tests {
     fn likeness(key: Mark, words: &[String]) -> Likeness {
         let text = words.join(" ");
         let (content, sketch) = (Some(key.of(&[text.as_bytes()])), sketch(key, &text));
-        Likeness { content, sketch, audience: key, place: None, modified: Default::default() }
+        Likeness { content, sketch, audience: key, folder: None, modified: Default::default() }
     }
 
     #[test]

@@ -5,6 +5,7 @@ mod likeness;
 mod outbox;
 mod run;
 mod scope;
+mod tables;
 
 use std::path::{Path, PathBuf};
 
@@ -13,6 +14,7 @@ use chrono::{DateTime, Utc};
 pub(crate) use self::run::{Halt, READERS_VERSION, Run};
 pub use self::scope::OnlyAPart;
 use self::scope::Scope;
+pub use self::tables::FoundTable;
 use crate::listing::{Entry, Listing};
 use crate::protocol::{Applied, Batch, Complete, Finish, Finished, Imports, KnownUnits, Mark, Start};
 use crate::report::{Report, Verdict};
@@ -29,6 +31,8 @@ pub trait Destination {
     fn start(&mut self, import: Mark, start: &Start) -> Result<(), Failure>;
     fn apply(&mut self, import: Mark, batch: &Batch) -> Result<Applied, Failure>;
     fn finish(&mut self, import: Mark, finish: &Finish) -> Result<Finished, Failure>;
+    /// Imports all the tables of a run as entities, or none of them.
+    fn tables(&mut self, tables: Vec<FoundTable>) -> Result<(), Failure>;
     /// Whether to delete more than a fifth of the import.
     fn confirm(&mut self, removal: &Finished) -> bool;
     fn progress(&mut self, bytes_done: u64, bytes: u64, report: &Report);
@@ -53,19 +57,8 @@ pub struct Options {
     pub excluded: Option<PathBuf>,
 }
 
-/// A table among the files, which is imported as entities and not as a source.
-#[derive(Clone, Debug)]
-pub struct FoundTable {
-    pub path: PathBuf,
-    pub readers: Vec<String>,
-}
-
 /// Brings the store up to date with `options.path`.
-pub fn import(
-    options: &Options,
-    parser: &mut Parser,
-    destination: &mut dyn Destination,
-) -> Result<(Report, Vec<FoundTable>), Failure> {
+pub fn import(options: &Options, parser: &mut Parser, destination: &mut dyn Destination) -> Result<Report, Failure> {
     let mut report = Report { dry_run: options.dry_run, ..Report::default() };
     let imports = destination.imports()?;
     let mut scope = Scope::locate(options, &imports)?;
@@ -93,8 +86,8 @@ pub fn import(
     for export in &exports {
         slack::import(&mut run, export)?;
     }
-    let tables = read_files(&mut run, &others)?;
-    Ok((finish(run)?, tables))
+    read_files(&mut run, &others)?;
+    finish(run)
 }
 
 fn access(options: &Options, root: Option<&Path>) -> Result<Access, Failure> {
@@ -109,7 +102,7 @@ fn access(options: &Options, root: Option<&Path>) -> Result<Access, Failure> {
     Ok(Access::parse(&text::tidy(&rules)).map_err(|error| format!("{shown}: {error}"))?)
 }
 
-fn read_files(run: &mut Run, entries: &[&Entry]) -> Result<Vec<FoundTable>, Failure> {
+fn read_files(run: &mut Run, entries: &[&Entry]) -> Result<(), Failure> {
     let (mut graph_files, mut files, mut tables) = (Vec::new(), Vec::new(), Vec::new());
     let piped = run.scope.path.is_none().then_some(Format::JsonLines);
     for &entry in entries.iter().filter(|entry| !entry.name().eq_ignore_ascii_case(RULES_FILE)) {
@@ -120,19 +113,13 @@ fn read_files(run: &mut Run, entries: &[&Entry]) -> Result<Vec<FoundTable>, Fail
             Ok(Format::Mbox) => run.attempt(entry, |run| mail::import_mbox(run, entry))?,
             Ok(Format::Mail) => run.attempt(entry, |run| mail::import_file(run, entry))?,
             Ok(Format::JsonLines) => run.attempt(entry, |run| lines::import(run, entry))?,
-            Ok(Format::Table | Format::Slack) => match (entry.on_disk(), run.grant(entry)) {
-                (Some(path), Ok(grant)) => {
-                    tables.push(FoundTable { path: path.into(), readers: grant.readers.clone() })
-                }
-                (None, _) => run.pass_over(entry, Verdict::NotRead, "a table within an archive"),
-                (_, Err(reason)) => run.pass_over(entry, Verdict::HeldBack, reason),
-            },
+            Ok(Format::Table | Format::Slack) => tables.push(entry),
             Err(reason) => run.pass_over(entry, Verdict::NotRead, reason),
         }
     }
     teams::import(run, &graph_files)?;
     documents::import(run, &files)?;
-    Ok(tables)
+    tables::import(run, &tables)
 }
 
 fn finish(mut run: Run) -> Result<Report, Failure> {

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::{Failure, Run};
 use crate::protocol::{Batch, Conversation, Item, Person, Unit};
 use crate::report::Verdict;
+use crate::{Fault, limits};
 
 /// Large enough that a batch's sync costs little, and small enough that other writers hardly wait for one.
 const BATCH_RECORDS: usize = 2_000;
@@ -65,6 +66,12 @@ impl Run<'_> {
         let mut items = std::mem::take(&mut unit.items).into_iter().peekable();
         let mut is_full = self.outbox.count(0);
         while let Some(item) = items.next() {
+            if size(&item) > BATCH_BYTES && serde_json::to_vec(&item)?.len() as u64 > limits::RECORD_BYTES {
+                let fault = Fault::TooLarge { what: "the text of one record", limit: limits::RECORD_BYTES };
+                self.report.note(Verdict::Failed, path, fault);
+                (unit.fingerprint, self.has_holes) = (None, true);
+                continue;
+            }
             is_full = self.outbox.count(size(&item));
             unit.items.push(item);
             if is_full && items.peek().is_some() {

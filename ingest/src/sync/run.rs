@@ -49,7 +49,7 @@ pub(crate) struct Run<'a> {
     /// Whether something that could not be read may hide units, so that an unseen one need not be gone.
     pub has_holes: bool,
     /// When the chat exports were made, by prefix of source id.
-    pub horizons: BTreeMap<String, DateTime<Utc>>,
+    pub(super) horizons: BTreeMap<String, DateTime<Utc>>,
     pub(super) known: Known,
     pub(super) destination: &'a mut dyn Destination,
     pub(super) outbox: Outbox,
@@ -122,6 +122,16 @@ impl<'a> Run<'a> {
 
     pub fn file_key(&self, entry: &Entry) -> Mark {
         file_key(self.key, entry)
+    }
+
+    /// Notes that an export of the sources whose ids start with `prefix` reaches to this time.
+    pub fn extend_horizon(&mut self, prefix: &str, time: Option<DateTime<Utc>>) {
+        let latest = time.max(self.horizons.get(prefix).copied());
+        self.horizons.extend(latest.map(|latest| (prefix.to_owned(), latest)));
+    }
+
+    pub fn is_known(&self, key: Mark) -> bool {
+        self.known.contains_key(&key)
     }
 
     pub fn is_current(&self, key: Mark, fingerprint: Mark) -> bool {

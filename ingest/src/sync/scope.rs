@@ -94,8 +94,8 @@ impl Scope {
         let latest = |is_it: &dyn Fn(&Origin) -> bool| -> Option<&ImportStatus> {
             imports.imports.iter().filter(|import| is_it(&import.origin)).max_by_key(|import| import.started_at)
         };
-        let same_inode = |other: &Origin| other.inode.is_some() && other.inode == self.origin.inode;
-        if let Some(import) = latest(&|other| other.place == self.origin.place).or_else(|| latest(&same_inode)) {
+        let renamed = |other: &Origin| other.is_same(&self.origin);
+        if let Some(import) = latest(&|other| other.place == self.origin.place).or_else(|| latest(&renamed)) {
             self.id = import.id;
             let known = fetch(self.id)?;
             // The store keeps no name, but the ids of the documents have it.

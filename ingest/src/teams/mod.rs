@@ -16,7 +16,7 @@ use self::roster::{Member, Roster};
 use crate::Fault;
 use crate::json::{list, string};
 use crate::listing::Entry;
-use crate::protocol::{Export, ExportAge, Mark};
+use crate::protocol::{Export, ExportAge, Item, Mark};
 use crate::report::Verdict;
 use crate::rules::Access;
 use crate::sync::{Failure, Halt, Run};
@@ -54,11 +54,12 @@ pub(crate) fn import(run: &mut Run, entries: &[&Entry]) -> Result<(), Failure> {
         |run: &Run, entry: &Entry| run.fingerprint(entry, rosters_mark.of(&[entry.stamp.as_bytes()]).bytes());
     let needs_folders = survey.sheets.iter().any(|sheet| sheet.conversation.is_none());
     for entry in survey.pages.clone() {
-        if !survey.sheets.is_empty() && (needs_folders || !run.is_current(run.file_key(entry), fingerprint(run, entry)))
-        {
+        let has_changed = !run.is_current(run.file_key(entry), fingerprint(run, entry));
+        if run.options.complete || needs_folders || (has_changed && !survey.sheets.is_empty()) {
             survey.date(entry);
         }
     }
+    run.extend_horizon("teams:", run.options.exported_at.or(survey.latest.values().copied().max().flatten()));
     let mut rosters = BTreeMap::new();
     for (id, roster) in survey.rosters(run) {
         let content = run.options.exported_at.or(survey.latest.get(&id).copied().flatten());
@@ -157,7 +158,7 @@ struct Readers {
 fn import_page(run: &mut Run, entry: &Entry, fingerprint: Mark, readers: &Readers) -> Result<(), Halt> {
     let Some(mut unit) = run.file_unit(entry, fingerprint) else { return Ok(()) };
     let page = Page::read(entry)?;
-    let (of_page, mut authors) = (page.conversation(), Vec::new());
+    let (of_page, mut authors, mut is_held_back) = (page.conversation(), Vec::new(), false);
     let is_given = !matches!(run.access, Access::Private(_)) && !readers.has_broken_roster;
     let grant = run.grant(entry).ok().filter(|_| is_given);
     for (place, message) in page.messages().enumerate() {
@@ -171,6 +172,11 @@ fn import_page(run: &mut Run, entry: &Entry, fingerprint: Mark, readers: &Reader
                 if let Some((roster, export)) = readers.rosters.get(id) {
                     put.source.readers = vec![roster.readers(id, put.source.occurred_at.to_utc())];
                     put.export = Some(export.clone());
+                } else if is_given && grant.is_none() && run.is_known(unit.key) {
+                    // The rule that gave it readers has been taken away.
+                    unit.items.push(Item::Delete { id: put.source.id, at: None });
+                    is_held_back = true;
+                    continue;
                 } else {
                     let advice = if readers.has_broken_roster {
                         "mend the roster"
@@ -184,6 +190,9 @@ fn import_page(run: &mut Run, entry: &Entry, fingerprint: Mark, readers: &Reader
                 unit.items.push((*put).into());
             }
         }
+    }
+    if is_held_back {
+        run.report.note(Verdict::HeldBack, &entry.path, "it has no roster, and no rule gives it readers");
     }
     authors.into_iter().try_for_each(|author| run.meet(author))?;
     Ok(run.send(&entry.path, unit)?)

@@ -12,12 +12,11 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
 use serde::Serialize;
 use stemma_ingest::protocol::Imports;
-use stemma_ingest::report::{Report, Verdict};
+use stemma_ingest::report::Report;
 use stemma_ingest::{Format, OnlyAPart, Options, Parser, limits};
 
 use self::destination::Store;
 pub use self::watch::watch;
-use super::tables::{self, FoundTable};
 use crate::client::Client;
 use crate::output;
 use crate::session::Session;
@@ -74,7 +73,7 @@ pub struct Import {
 struct Outcome {
     #[serde(flatten)]
     report: Report,
-    tables: serde_json::Value,
+    tables: Vec<serde_json::Value>,
     #[serde(skip)]
     table_lines: Vec<String>,
 }
@@ -132,19 +131,8 @@ impl Import {
         worker.arg("import-worker");
         let mut parser = Parser::isolated(worker, limits::PARSE_TIME);
         let mut store = Store::new(client, self);
-        let (mut report, tables) = stemma_ingest::import(&options, &mut parser, &mut store).map_err(typed)?;
-        drop(store);
-        let files: Vec<_> =
-            tables.into_iter().map(|table| FoundTable { path: table.path, readers: table.readers }).collect();
-        let tables = tables::import_found(client, &files, self.dry_run).unwrap_or_else(|error| {
-            report.note(Verdict::Failed, "the tables", format!("{error:#}"));
-            Vec::new()
-        });
-        Ok(Outcome {
-            report,
-            tables: serde_json::to_value(&tables)?,
-            table_lines: tables.iter().map(ToString::to_string).collect(),
-        })
+        let report = stemma_ingest::import(&options, &mut parser, &mut store).map_err(typed)?;
+        Ok(Outcome { report, tables: store.tables, table_lines: store.table_lines })
     }
 }
 

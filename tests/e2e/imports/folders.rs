@@ -3,8 +3,6 @@ use std::time::Instant;
 
 use super::*;
 
-const ALL: [&str; 2] = ["--readers", "everyone"];
-
 fn essay(topic: &str) -> String {
     (0..12).map(|n| format!("The {topic} depot {topic}{n} stocks {n} {topic} crates.\n\n")).collect()
 }
@@ -61,8 +59,29 @@ fn editing_one_paragraph_withdraws_only_what_rests_on_it() {
 fn tables_in_a_folder_become_entities_with_the_folders_readers() {
     let desk = Desk::new("drive");
     desk.write("Depots.CSV", "code,name,crates\nd1,Harbour,4\nd2,Hill,9\n");
+    assert_eq!(desk.import("", &["--dry-run"])["tables"][0]["rows"], 2);
     assert_eq!(desk.import("", &["--readers", "user:bo"])["tables"][0]["rows"], 2);
     assert!(desk.shows(BO, "Harbour") && !desk.shows(LI, "Harbour"));
+}
+
+#[test]
+fn whatever_loses_its_rule_loses_its_readers() {
+    let desk = Desk::new("drive");
+    let at = "2026-03-04T09:30:00Z";
+    desk.write("depots.csv", "code,name\nd1,Harbour\n");
+    desk.json("feed.jsonl", json!({ "id": "a", "text": "Quay", "occurred_at": at }));
+    desk.json(
+        "chat.json",
+        json!({ "id": "1", "chatId": "19:a", "createdDateTime": at, "body": { "content": "Jetty" } }),
+    );
+    desk.write("list.eml", "From: ana@example.org\n\nWharf");
+    for (rules, shows) in [("readers = ['user:bo']", true), ("readers = []", false), ("readers = ['user:bo']", true)] {
+        desk.write("stemma-readers.toml", format!("[[rule]]\npath = '**'\n{rules}"));
+        assert_eq!(noted(&desk.import("", &[]), "held_back").len(), if shows { 0 } else { 4 });
+        for word in ["Harbour", "Quay", "Jetty", "Wharf"] {
+            assert_eq!(desk.shows(BO, word), shows, "{word}");
+        }
+    }
 }
 
 #[test]
@@ -90,6 +109,20 @@ fn a_renamed_file_keeps_its_source_and_its_revocation() {
     desk.ok("DELETE", &format!("/v1/revocations/{}", revocation["id"].as_str().unwrap()), Value::Null);
     assert!(mentions(&desk.source(BO, "file:drive/b.md"), "One more line"));
     assert_eq!(desk.import("../elsewhere", &ALL)["sources"]["created"], 1);
+}
+
+#[test]
+fn an_erased_file_leaves_no_name_behind_and_does_not_come_back() {
+    let desk = Desk::new("falconry");
+    desk.write("zirconplan.md", essay("zircon"));
+    desk.import("", &ALL);
+    desk.post("/v1/erasures", json!({ "sources": ["file:falconry/zirconplan.md"], "reason": "asked" }));
+    desk.rename("zirconplan.md", "zirconplan2.md");
+    assert_eq!(desk.import("", &ALL)["sources"]["revoked"], 1);
+    for file in std::fs::read_dir(desk.data()).unwrap().filter_map(|file| std::fs::read(file.unwrap().path()).ok()) {
+        let file = String::from_utf8_lossy(&file);
+        assert!(!file.contains("zircon") && !file.contains("falconry"));
+    }
 }
 
 #[test]
@@ -163,64 +196,6 @@ fn a_folder_is_known_by_its_files_and_not_by_its_name_alone() {
     backdate(&desk.write("last year/a.md", "Old words."), 365);
     let old = desk.import("last year", &["--readers", "user:ana", "--name", "docs", "--complete", "--yes"]);
     assert_eq!((changes(&old), &old["sources"]["outdated"]), (0, &json!(1)));
-}
-
-/// A PDF whose one page draws a form that draws itself.
-fn endless_pdf() -> String {
-    let resources = "/Resources << /XObject << /X 4 0 R >> >>";
-    let objects = [
-        "<< /Type /Catalog /Pages 2 0 R >>".to_owned(),
-        "<< /Type /Pages /Kids [3 0 R] /Count 1 >>".to_owned(),
-        format!("<< /Type /Page /Parent 2 0 R /MediaBox [0 0 9 9] {resources} /Contents 4 0 R >>"),
-        format!("<< /Subtype /Form {resources} /Length 5 >>\nstream\n/X Do\nendstream"),
-    ];
-    let (mut file, mut table) = ("%PDF-1.4\n".to_owned(), "0000000000 65535 f \n".to_owned());
-    for (number, object) in (1..).zip(objects) {
-        table += &format!("{:010} 00000 n \n", file.len());
-        file += &format!("{number} 0 obj\n{object}\nendobj\n");
-    }
-    format!("{file}xref\n0 5\n{table}trailer\n<< /Size 5 /Root 1 0 R >>\nstartxref\n{}\n%%EOF\n", file.len())
-}
-
-#[test]
-fn a_file_that_breaks_a_parser_fails_alone_and_one_without_text_is_reported() {
-    let desk = Desk::new("drive");
-    desk.write("a.pdf", endless_pdf());
-    desk.write("b.pdf", endless_pdf().replace("/X Do", "q Q q"));
-    desk.write("c.docx", "not a zip");
-    desk.write("d.html", "<h1>Fine</h1><p>Words.");
-    for _ in 0..2 {
-        let report = desk.refused("", &ALL);
-        assert_eq!((noted(&report, "failed"), noted(&report, "no_text")), (vec!["a.pdf", "c.docx"], vec!["b.pdf"]));
-    }
-    assert!(desk.sees(BO, "file:drive/d.html"));
-}
-
-#[test]
-fn nothing_outside_an_archive_or_a_folder_is_read() {
-    let desk = Desk::new("drive");
-    let files = [("../up.md", "Up."), ("/root.md", "Root."), ("in/a.md", "In."), ("more.zip", "PK")];
-    desk.write("files.zip", zip(&files.map(|(name, content)| (name, content.to_owned()))));
-    let report = desk.refused("files.zip", &ALL);
-    assert_eq!(
-        (noted(&report, "failed"), noted(&report, "not_read")),
-        (vec!["../up.md", "/root.md"], vec!["more.zip"])
-    );
-    assert_eq!((changes(&report), desk.sees(BO, "file:files/in/a.md")), (1, true));
-
-    // The size that the archive's directory declares for its one entry.
-    let mut bomb = zip(&[("a.md", "A.".into())]);
-    let entry = bomb.windows(4).position(|bytes| bytes == b"PK\x01\x02").unwrap();
-    bomb[entry + 24..entry + 28].copy_from_slice(&(1_u32 << 30).to_le_bytes());
-    desk.write("bomb.zip", bomb);
-    assert!(mentions(&desk.refused("bomb.zip", &ALL), "expands"));
-
-    #[cfg(unix)]
-    {
-        desk.write("linked/a.md", "Own.");
-        std::os::unix::fs::symlink(desk.write("secret.md", "Secret."), desk.folder.join("linked/b.md")).unwrap();
-        assert_eq!(noted(&desk.import("linked", &ALL), "not_read"), ["b.md"]);
-    }
 }
 
 #[test]

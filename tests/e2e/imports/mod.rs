@@ -1,5 +1,6 @@
 //! Imports through the binary. All people and messages here are fiction.
 
+mod files;
 mod folders;
 mod lines;
 mod mail;
@@ -12,6 +13,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use crate::harness::*;
+
+const ALL: [&str; 2] = ["--readers", "everyone"];
 
 /// A server with the usual organization, and a folder to import into it.
 struct Desk {

@@ -34,6 +34,8 @@ fn a_roster_gives_each_member_the_history_that_they_were_shown() {
     desk.import("april", &[]);
     assert_eq!((desk.audience(EARLY), desk.audience(LATE)), (vec!["ana", "li"], vec!["ana", "li"]));
     assert_eq!(desk.import("march", &[])["outdated_rosters"], 1);
+    desk.import("april", &["--name", "nightly"]);
+    assert_eq!(desk.import("march", &["--name", "nightly", "--complete", "--yes"])["removal"]["spared"], 1);
     assert_eq!(desk.audience(LATE), ["ana", "li"]);
 }
 

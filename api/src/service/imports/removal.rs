@@ -60,7 +60,7 @@ pub(super) fn remove(draft: &mut Draft, connector: Connector, import: Mark, comp
 
 fn is_past_horizon(node: Node, complete: &Complete) -> bool {
     let id = node.public_id();
-    let horizon = id.split_inclusive('/').next().and_then(|prefix| complete.horizons.get(prefix));
+    let horizon = id.split_inclusive(':').next().and_then(|prefix| complete.horizons.get(prefix));
     horizon.is_some_and(|&horizon| node.occurred_at() > horizon)
 }
 

@@ -6,8 +6,13 @@ use stemma_ingest::protocol::{Item, Mark, Refusal, Unit};
 use super::state::{self, UnitRecord};
 use super::{Intake, refusal};
 
-fn content_key(content: Mark) -> String {
-    format!("import/content/{content}")
+/// Under this, a record for each document that has this text, named by its node.
+fn holders_key(content: Mark) -> String {
+    format!("import/content/{content}/")
+}
+
+fn holder_key(content: Mark, node: NodeId) -> String {
+    format!("{}{}", holders_key(content), node.0)
 }
 
 impl Intake<'_, '_> {
@@ -61,32 +66,23 @@ impl Intake<'_, '_> {
             .put_record(&key, &UnitRecord { fingerprint, unsettled, file, sources: nodes, former, deleted, likeness })
     }
 
-    fn holders(&self, content: Mark) -> Result<Vec<NodeId>> {
-        Ok(self.draft.records().get(&content_key(content))?.unwrap_or_default())
-    }
-
     /// Whether a document has newly come by the text of one that is withdrawn, in this import or any other.
     /// Otherwise copying a revoked file, or moving it to another folder, would bring it back.
     fn copies_withdrawn(&self, content: Mark, own: &[NodeId]) -> Result<bool> {
-        let (holders, view) = (self.holders(content)?, self.connector.view(self.draft)?);
-        Ok(!own.iter().any(|node| holders.contains(node))
-            && holders.iter().any(|&node| state::is_withdrawn(&view, node)))
+        let (records, view) = (self.draft.records(), self.connector.view(self.draft)?);
+        let any_withdrawn = view.revocations().next().is_some() || self.draft.latest_erasure() > 0;
+        let had_it = own.iter().any(|&node| records.record(&holder_key(content, node)).is_some());
+        let mut holders =
+            records.under(&holders_key(content), "").filter_map(|(node, _)| node.parse().ok().map(NodeId));
+        Ok(any_withdrawn && !had_it && holders.any(|node| state::is_withdrawn(&view, node)))
     }
 
     /// A withdrawn document stays listed under its earlier texts too.
     fn index_content(&mut self, node: NodeId, before: Option<Mark>, now: Option<Mark>) -> Result<()> {
-        if let Some(before) = before.filter(|&before| Some(before) != now)
-            && !state::is_withdrawn(&self.connector.view(self.draft)?, node)
-        {
-            let others: Vec<NodeId> = self.holders(before)?.into_iter().filter(|&other| other != node).collect();
-            match others.as_slice() {
-                [] => self.draft.remove_record(&content_key(before))?,
-                _ => self.draft.put_record(&content_key(before), &others)?,
-            }
+        let is_withdrawn = state::is_withdrawn(&self.connector.view(self.draft)?, node);
+        if let Some(before) = before.filter(|&before| Some(before) != now && !is_withdrawn) {
+            self.draft.remove_record(&holder_key(before, node))?;
         }
-        let Some(now) = now else { return Ok(()) };
-        let mut holders = self.holders(now)?;
-        holders.extend((!holders.contains(&node)).then_some(node));
-        self.draft.put_record(&content_key(now), &holders)
+        now.map_or(Ok(()), |now| self.draft.put_record(&holder_key(now, node), &true))
     }
 }
