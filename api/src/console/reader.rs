@@ -44,7 +44,7 @@ pub fn fields(prefix: &str, lead: &str, who: &Who) -> Markup {
         }
     };
     html! {
-        label { strong { (lead) } (field("asker", "users", who.asker.as_ref(), "choose a person")) }
+        label { strong { (lead) } (field("asker", "users", who.asker.as_ref(), "someone")) }
         label { "with agent" (field("agent", "agents", who.agent.as_ref(), "none")) }
         label {
             "in room"

@@ -73,7 +73,7 @@ pub fn show(visit: &Visit, query: Query) -> Result<Page> {
         @if page.receipts.is_empty() {
             (widgets::empty("audit", "No receipts", html! { p { "Choose an earlier date, or fewer filters." } }))
         } @else {
-            (widgets::table(&["When", "Kind", "Operation", "Shown to", "Run", "Items"], rows))
+            (widgets::table(&["When", "Kind", "Operation", "Shown to", "Key", "Run", "Items"], rows))
         }
         (widgets::pager(visit, page.next.as_deref()))
     };
@@ -86,9 +86,8 @@ fn row(visit: &Visit, receipt: &ReceiptInfo) -> Markup {
             td { a href=(visit.about("/receipt", &receipt.id)) { (text::moment(&receipt.at)) } }
             td { (occasion(receipt.kind)) }
             td { code { (receipt.operation) } }
-            td {
-                @if receipt.parties.is_empty() { code { (receipt.key) } } @else { (visit.people(&receipt.parties, 3)) }
-            }
+            td { @if !receipt.parties.is_empty() { (visit.people(&receipt.parties, 2)) } }
+            td { code title=(receipt.key) { (text::clipped(&receipt.key, 12)) } }
             td { @if let Some(run) = &receipt.run { code { (run) } } }
             td { (text::number(receipt.items)) }
         }

@@ -218,6 +218,7 @@ fn events(visit: &Visit, call: &Call, id: &str, after: Option<String>) -> Result
                 article {
                     p { (text::prose(&text::clipped(&event.summary, 600))) }
                     .meta {
+                        (widgets::badge(Tone::Plain, &text::word(&serde_json::json!(event.event)["type"])))
                         @match event.decision {
                             Decision::Allow => {},
                             Decision::Deny => (widgets::badge(Tone::Bad, "denied")),

@@ -55,7 +55,7 @@ fn context(text: &str, quote: &str) -> Option<(String, String)> {
 
 impl Service {
     pub fn backdrop(&self, call: &Call, citations: &[&Citation], entities: &[&str]) -> Result<Backdrop> {
-        self.read(call, "backdrop", |view| {
+        self.read(call, "excerpts", |view| {
             let mut backdrop = Backdrop::default();
             for cited in citations {
                 let key = (cited.source.clone(), cited.quote.clone());
