@@ -65,3 +65,16 @@ fn an_admin_is_told_why_a_source_is_hidden_but_not_its_words() {
     assert_eq!(root.get(&format!("/console/source?id=secret&{ANA}&rooom=user:bo")).status, 400);
     assert!(root.page("/console/sources").contains("Whom do you want to view as?"));
 }
+
+#[test]
+fn a_preview_lists_copies_at_once_or_in_a_large_store_when_asked() {
+    let server = Server::organization();
+    let words = "The supplier has frozen all of its deliveries until the end of the second quarter.";
+    server.add(["report", "pasted"].map(|id| source(id, words, &["everyone"])));
+    let (mut root, preview) = (Browser::signed_in(&server), "/console/withdraw?source=report");
+    assert!(root.page(preview).contains("1 copy would stay"));
+
+    server.add((0..10_000).map(|number| source(&number.to_string(), "Hi!", &["everyone"])));
+    assert!(root.page(preview).contains("Look for copies"));
+    assert!(root.page(&format!("{preview}&copies=true")).contains("1 copy would stay"));
+}

@@ -9,6 +9,7 @@ use crate::console::link::Link;
 use crate::console::visit::{Page, Reply, Result, Visit};
 use crate::console::{reader, text, widgets};
 use crate::http::request::NoQuery;
+use crate::service::console::Preview;
 use crate::service::revocations::{Impact, RevocationInfo, Withdrawal};
 
 /// Of each kind of thing that a withdrawal touches.
@@ -28,12 +29,15 @@ pub struct Selection {
     /// What the admin typed to confirm an erasure.
     #[serde(default)]
     confirmation: String,
+    /// Look for copies, however long that takes.
+    #[serde(default)]
+    copies: bool,
 }
 
 impl Selection {
-    fn withdrawal(self, dry_run: bool) -> Withdrawal {
-        let Self { source, collection, author, reason, .. } = self;
-        Withdrawal { sources: Some(source).filter(|ids| !ids.is_empty()), collection, author, reason, dry_run }
+    fn withdrawal(&self) -> Withdrawal {
+        let Self { source, collection, author, reason, .. } = self.clone();
+        Withdrawal { sources: Some(source).filter(|ids| !ids.is_empty()), collection, author, reason, dry_run: false }
     }
 }
 
@@ -62,7 +66,8 @@ fn named(visit: &Visit, page: &str, ids: &[String]) -> Markup {
 }
 
 pub fn preview(visit: &Visit, selection: Selection) -> Result<Page> {
-    let impact = visit.service.revoke(visit.caller(), selection.clone().withdrawal(true))?;
+    let Preview { impact, has_sought_copies } =
+        visit.service.preview(visit.caller(), &selection.withdrawal(), selection.copies)?;
     let selected = described(visit, &selection.source, selection.collection.as_deref(), selection.author.as_deref());
     let kept = widgets::carried(&visit.here, &["asker", "agent", "room", "reason", "confirmation"]);
     let body = html! {
@@ -73,7 +78,14 @@ pub fn preview(visit: &Visit, selection: Selection) -> Result<Page> {
             }
         }))
         (touched(visit, selected, &impact))
-        (copies(visit, &selection, &impact))
+        @if has_sought_copies {
+            (copies(visit, &selection, &impact))
+        } @else {
+            .card.split {
+                p { "Other sources may repeat its words, and would stay. Finding them means reading every source." }
+                (widgets::button(visit.here.clone().with("copies", true), "search", "Look for copies"))
+            }
+        }
         .columns {
             (visit.form("/revoke", "card stack", html! {
                 div {
@@ -128,7 +140,9 @@ fn touched(visit: &Visit, selected: Markup, impact: &Impact) -> Markup {
 fn copies(visit: &Visit, selection: &Selection, impact: &Impact) -> Markup {
     let can_add = !selection.source.is_empty();
     html! {
-        @if !impact.copies.is_empty() {
+        @if impact.copies.is_empty() {
+            p.quiet { "No other source repeats its words." }
+        } @else {
             form.card.stack action=(Link::to("/withdraw")) {
                 div {
                     h2 { (text::count(impact.copies.len(), "copy", "copies")) " would stay" }
@@ -154,11 +168,11 @@ fn confirmation(impact: &Impact) -> String {
 }
 
 pub fn erase(visit: &Visit, selection: Selection) -> Result<Reply> {
-    let expected = confirmation(&visit.service.revoke(visit.caller(), selection.clone().withdrawal(true))?);
+    let expected = confirmation(&visit.service.preview(visit.caller(), &selection.withdrawal(), false)?.impact);
     if selection.confirmation.trim() != expected {
         return Err(Error::Invalid(format!("nothing was erased: that takes the words `{expected}`")).into());
     }
-    let erased = visit.service.erase(visit.caller(), selection.withdrawal(false))?;
+    let erased = visit.service.erase(visit.caller(), selection.withdrawal())?;
     visit.done(format!("Erased: {} are gone for good.", extent(&erased.impact)), visit.to("/revocations"))
 }
 
@@ -168,7 +182,7 @@ fn extent(impact: &Impact) -> String {
 }
 
 pub fn revoke(visit: &Visit, selection: Selection) -> Result<Reply> {
-    let impact = visit.service.revoke(visit.caller(), selection.withdrawal(false))?;
+    let impact = visit.service.revoke(visit.caller(), selection.withdrawal())?;
     visit.done(format!("Revoked: {} are hidden from everyone.", extent(&impact)), visit.to("/revocations"))
 }
 

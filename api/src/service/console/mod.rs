@@ -5,6 +5,7 @@ mod catalogue;
 mod names;
 mod overview;
 mod portrait;
+mod preview;
 mod sessions;
 
 pub use backdrop::{Backdrop, Excerpt};
@@ -12,5 +13,6 @@ pub use catalogue::{Catalogue, SourceEntry, SourceState};
 pub use names::Names;
 pub use overview::Overview;
 pub use portrait::{GivenVerdict, Portrait};
+pub use preview::Preview;
 pub(super) use sessions::State;
 pub use sessions::{ConsoleLink, Session};
