@@ -8,7 +8,7 @@ use std::hash::{BuildHasher, Hash};
 
 use foldhash::HashMap;
 use foldhash::quality::FixedState;
-use stemma_graph::{MemoryKind, Node, NodeId, NodeSet, PrincipalId, SourceKind, Symbol};
+use stemma_graph::{MemoryKind, Node, NodeId, NodeSet, PrincipalId, SourceKind, Symbol, View};
 
 use crate::words::{BLOCK, document};
 
@@ -79,6 +79,7 @@ pub struct Catalog {
     latest_copies: Vec<u32>,
     text_ids: HashMap<TextHash, TextId>,
     order: BTreeSet<Place>,
+    unarranged: Vec<Place>,
     pub passages: NodeSet,
     /// Written facts and field values.
     pub facts: NodeSet,
@@ -92,6 +93,20 @@ pub fn hash_text(text: &str) -> TextHash {
     blake3::hash(text.as_bytes()).as_bytes().first_chunk().copied().unwrap_or_default()
 }
 
+/// What is worked out of a node's text before the catalog is locked.
+#[derive(Clone, Copy)]
+pub struct Text {
+    hash: TextHash,
+    length: u16,
+}
+
+impl Text {
+    pub fn of(node: Node<'_>) -> Option<Self> {
+        let words = document::embedded_text(node)?;
+        Some(Self { hash: hash_text(&words), length: words.len().try_into().unwrap_or(u16::MAX) })
+    }
+}
+
 fn hash(content: impl Hash) -> u64 {
     FixedState::with_seed(0).hash_one(content)
 }
@@ -101,16 +116,27 @@ impl Catalog {
         self.slots.len() as u32
     }
 
-    /// Takes in the next node, which is `None` if it was erased.
-    pub fn push(&mut self, node: Option<Node<'_>>) {
+    /// Takes in the next nodes. Their passages have no neighbours until [`Self::arrange`].
+    pub fn extend(&mut self, view: &View, texts: &[Option<Text>]) {
+        // In a pass of its own, the look-ups overlap their waits for memory.
+        let ids: Vec<_> = texts.iter().map(|text| text.map(|text| (self.intern(text.hash), text.length))).collect();
+        ids.into_iter().for_each(|text| self.push(view.node(NodeId(self.next_node())), text));
+    }
+
+    /// Puts new passages in order. At the start that is all of them, which sorting does far faster than inserting.
+    pub fn arrange(&mut self) {
+        let places = std::mem::take(&mut self.unarranged);
+        if self.order.is_empty() { self.order = BTreeSet::from_iter(places) } else { self.order.extend(places) }
+    }
+
+    fn push(&mut self, node: Option<Node<'_>>, text: Option<(TextId, u16)>) {
         let id = self.slots.len();
         if id == self.passages.len() {
             let sets =
                 [&mut self.passages, &mut self.facts, &mut self.extracted, &mut self.sentences, &mut self.digests];
             sets.into_iter().for_each(|set| set.grow(id + BLOCK as usize));
         }
-        let words = node.and_then(document::embedded_text);
-        let text = words.as_deref().map(|words| self.intern(words));
+        let (text, length) = text.unzip();
         let earlier = text.map_or(NONE, |text| std::mem::replace(&mut self.latest_copies[text as usize], id as u32));
         let mut slot = NONE;
         if let Some(host) = node.and_then(document::host) {
@@ -124,21 +150,21 @@ impl Catalog {
             match kind {
                 MemoryKind::Passage => {
                     self.passages.insert(id);
-                    self.order.insert(entry.place);
+                    self.unarranged.push(entry.place);
                 }
                 MemoryKind::Fact => self.facts.insert(id),
                 MemoryKind::Summary | MemoryKind::Pattern => self.digests.insert(id),
             }
         }
         self.slots.push(slot);
-        self.lengths.push(words.map_or(0, |words| words.len().try_into().unwrap_or(u16::MAX)));
+        self.lengths.push(length.unwrap_or(0));
         self.texts.push(text.unwrap_or(NONE));
         self.earlier_copies.push(earlier);
     }
 
-    fn intern(&mut self, words: &str) -> TextId {
+    fn intern(&mut self, hash: TextHash) -> TextId {
         let next = self.text_count();
-        let text = *self.text_ids.entry(hash_text(words)).or_insert(next);
+        let text = *self.text_ids.entry(hash).or_insert(next);
         self.latest_copies.extend((text == next).then_some(NONE));
         text
     }

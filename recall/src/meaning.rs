@@ -48,9 +48,13 @@ impl Meaning {
     /// Reads back the vectors that this model has made before.
     pub fn open(embedder: Embedder, index: &Index) -> Result<Self> {
         let mut vectors = Vectors::new(embedder.dimensions);
-        index.vector_files.read(&embedder.signature, embedder.dimensions, |hash, vector| {
-            let text = index.read().catalog.find_text(hash);
-            text.into_iter().for_each(|text| vectors.insert(text, vector));
+        // Looked up many at a time, which hides the wait for memory.
+        index.vector_files.read(&embedder.signature, embedder.dimensions, |records| {
+            let catalog = &index.read().catalog;
+            let texts: Vec<Option<TextId>> = records.iter().map(|(hash, _)| catalog.find_text(hash)).collect();
+            for (text, (_, vector)) in texts.into_iter().zip(records) {
+                text.into_iter().for_each(|text| vectors.insert(text, vector));
+            }
         })?;
         Ok(Self { embedder, vectors: RwLock::new(vectors), backlog: Mutex::default() })
     }

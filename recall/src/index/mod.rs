@@ -12,7 +12,7 @@ use parking_lot::{Mutex, RwLock, RwLockReadGuard};
 use stemma_graph::ledger::Ledger;
 use stemma_graph::{NodeId, Snapshot, Store, System, View};
 
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, Text};
 use crate::error::Result;
 use crate::vectors::Files;
 use crate::words::{self, BLOCK, Sealed, Words, document};
@@ -39,6 +39,15 @@ pub struct State {
     pub catalog: Catalog,
     pub words: Words,
     snapshot: Option<Arc<Snapshot>>,
+}
+
+/// Consecutive nodes, ready to be taken in.
+struct Step {
+    first: u32,
+    texts: Vec<Option<Text>>,
+    /// Empty if they are `sealed`.
+    terms: Vec<String>,
+    sealed: Option<Sealed>,
 }
 
 impl Index {
@@ -142,21 +151,44 @@ impl Index {
         words.revise(revised);
     }
 
-    fn take_new(&self, view: &View, mut next: u32) {
-        let end = view.snapshot().next_node().0;
-        while next < end {
-            let block = next / BLOCK;
-            let is_whole = next.is_multiple_of(BLOCK) && words::nodes_of(block).end <= end && self.home.exists();
-            let sealed = is_whole.then(|| Sealed::find(&self.home, view, block)).flatten();
-            let nodes = next..end.min(words::nodes_of(block).end).min(if sealed.is_some() { end } else { next + STEP });
-            let unsealed = nodes.clone().filter(|_| sealed.is_none());
-            let terms: Vec<String> = unsealed.map(|node| document::terms(view, NodeId(node))).collect();
+    fn take_new(&self, view: &View, known: u32) {
+        let snapshot = view.snapshot();
+        let take = |Step { first, texts, terms, sealed }| {
             let State { catalog, words, .. } = &mut *self.state.write();
-            nodes.clone().for_each(|node| catalog.push(view.node(NodeId(node))));
-            nodes.clone().zip(&terms).for_each(|(node, terms)| words.add(node, terms));
-            sealed.into_iter().for_each(|sealed| words.install(block, sealed));
-            next = nodes.end;
+            catalog.extend(view, &texts);
+            (first..).zip(&terms).for_each(|(node, terms)| words.add(node, terms));
+            sealed.into_iter().for_each(|sealed| words.install(first / BLOCK, sealed));
+            if known > 0 {
+                catalog.arrange();
+            }
+        };
+        if snapshot.next_node().0 - known <= BLOCK {
+            self.steps(view, known).for_each(take);
+        } else {
+            // At a start, one thread reads and hashes while the other files.
+            let (sender, steps) = std::sync::mpsc::sync_channel(2);
+            std::thread::scope(|scope| {
+                scope
+                    .spawn(move || self.steps(&self.unfiltered(snapshot), known).all(|step| sender.send(step).is_ok()));
+                steps.into_iter().for_each(take);
+            });
         }
+        self.state.write().catalog.arrange();
+    }
+
+    /// The nodes from `next` on: a whole block where it is on disk, and else a few at a time.
+    fn steps(&self, view: &View, mut next: u32) -> impl Iterator<Item = Step> {
+        let end = view.snapshot().next_node().0;
+        std::iter::from_fn(move || {
+            let (first, block) = (Some(next).filter(|&next| next < end)?, words::nodes_of(next / BLOCK));
+            let is_whole = first == block.start && block.end <= end && self.home.exists();
+            let sealed = is_whole.then(|| Sealed::find(&self.home, view, first / BLOCK)).flatten();
+            next = if sealed.is_some() { block.end } else { end.min(block.end).min(first + STEP) };
+            let nodes = (first..next).map(NodeId);
+            let terms =
+                nodes.clone().take_while(|_| sealed.is_none()).map(|node| document::terms(view, node)).collect();
+            Some(Step { first, texts: nodes.map(|node| view.node(node).and_then(Text::of)).collect(), terms, sealed })
+        })
     }
 
     /// Rewrites every file that holds something of an erased node among the first `known`; later ones never got in.

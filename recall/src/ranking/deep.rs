@@ -11,8 +11,11 @@ use crate::models::{Reranker, beginning};
 /// Nearly all that the cross-encoder ever lifts into the first ten comes from this far.
 pub const CANDIDATES: usize = 40;
 
-/// Its log-odds span about 20, so its whole range is worth about as much as the best match.
-const WEIGHT: f32 = 0.04;
+/// Ranks are fused, since each cross-encoder has its own scale. A rank this far down is worth half of the first.
+const HALF_RANK: f32 = 10.0;
+
+/// Below the fast ranking's 1, which also knows speakers, dates and whole conversations.
+const WEIGHT: f32 = 0.7;
 
 /// How much of a neighbour it reads, and the length below which it reads on into the next messages.
 const NEIGHBOUR_CHARACTERS: usize = 140;
@@ -47,24 +50,28 @@ pub fn excerpt(scoring: &Scoring<'_, '_>, hit: Node<'_>, at: usize) -> String {
     excerpt
 }
 
-/// Adds the cross-encoder's opinion to the hits that have excerpts. It has no vote on what it cannot read.
+/// Fuses the order of `ranked` with the cross-encoder's order of the hits that have excerpts.
 pub fn rerank(reranker: &Reranker, question: &str, ranked: &mut [Ranked<'_>]) -> Result<()> {
     let script = reranker.script();
-    let (mut read, mut unread): (Vec<_>, Vec<_>) =
-        ranked.iter_mut().filter(|it| !it.excerpt.is_empty()).partition(|it| script.reads(&it.excerpt));
+    let read: Vec<usize> = (0..ranked.len()).filter(|&rank| script.reads(&ranked[rank].excerpt)).collect();
     if !script.reads(question) || read.is_empty() {
         return Ok(());
     }
-    let excerpts: Vec<String> = read.iter().map(|it| it.excerpt.clone()).collect();
+    let excerpts: Vec<String> = read.iter().map(|&rank| ranked[rank].excerpt.clone()).collect();
     let odds = reranker.judge(beginning(question, QUESTION_CHARACTERS), &excerpts)?;
-    let lowest = odds.iter().copied().fold(f32::MAX, f32::min);
-    let votes: Vec<f32> = odds.iter().map(|odds| WEIGHT * (odds - lowest)).collect();
-    let mean = votes.iter().sum::<f32>() / votes.len() as f32;
-    for (it, vote) in read.iter_mut().zip(votes) {
-        // It cannot tell one fragment of a stretch from the next.
-        let fragment = it.hit.scored.fragment;
-        it.hit.parts[Signal::Reranker] = (1.0 - fragment) * vote + fragment * mean;
+    let mut by_odds: Vec<(usize, f32)> = read.iter().copied().zip(odds).collect();
+    by_odds.sort_by(|one, other| other.1.total_cmp(&one.1));
+    // It reorders what it has read among those places, and has no vote on the rest.
+    let mut second_ranks: Vec<usize> = (0..ranked.len()).collect();
+    by_odds.iter().zip(&read).for_each(|(&(rank, _), &place)| second_ranks[rank] = place);
+
+    // It cannot tell one fragment of a stretch from the next.
+    let fragment = ranked.iter().map(|it| it.hit.scored.fragment).sum::<f32>() / ranked.len() as f32;
+    let worth = |rank: usize| HALF_RANK / (HALF_RANK + rank as f32);
+    for (rank, (it, second_rank)) in ranked.iter_mut().zip(second_ranks).enumerate() {
+        let parts = &mut it.hit.parts;
+        parts.scale(worth(rank) / parts.total().max(1e-9));
+        parts[Signal::Reranker] = WEIGHT * (1.0 - fragment) * worth(second_rank);
     }
-    unread.iter_mut().for_each(|it| it.hit.parts[Signal::Reranker] = mean);
     Ok(())
 }

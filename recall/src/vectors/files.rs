@@ -16,6 +16,8 @@ use crate::index::files_in;
 /// The bytes of a record besides its values.
 const OVERHEAD: usize = size_of::<TextHash>() + size_of::<f32>() + size_of::<u32>();
 
+const READ_TOGETHER: usize = 256;
+
 pub struct Files {
     folder: PathBuf,
     writing: Mutex<()>,
@@ -39,20 +41,23 @@ impl Files {
         &self,
         signature: &str,
         dimensions: usize,
-        mut take: impl FnMut(&TextHash, &Quantized),
+        mut take: impl FnMut(&[(TextHash, Quantized)]),
     ) -> io::Result<()> {
         let (path, _writing) = (self.path(signature, dimensions), self.writing.lock());
         if !path.exists() {
             return Ok(());
         }
+        let mut records = Vec::new();
         each_record(&path, dimensions, |record| {
-            if let Some((hash, vector)) =
-                parse(record).and_then(|(hash, bytes)| Some((hash, Quantized::decode(bytes)?)))
-            {
-                take(hash, &vector);
+            records.extend(parse(record).and_then(|(hash, bytes)| Some((*hash, Quantized::decode(bytes)?))));
+            if records.len() == READ_TOGETHER {
+                take(&records);
+                records.clear();
             }
             Ok(())
-        })
+        })?;
+        take(&records);
+        Ok(())
     }
 
     /// Appends those of `vectors` whose text `is_kept` still, which no purge can change meanwhile.

@@ -12,6 +12,9 @@ use crate::catalog::TextId;
 /// How many texts the scan of sign bits hands on to be scored in full.
 const SHORTLIST: usize = 2_048;
 
+/// Rows that fit in the nearest cache.
+const FETCHED_TOGETHER: usize = 32;
+
 /// A unit vector in 8 bits a dimension.
 pub struct Quantized {
     pub scale: f32,
@@ -88,12 +91,20 @@ impl Vectors {
         // In integers the sum is exact and quick. A unit vector times this, by another in 8 bits, fits in 32.
         const PRECISION: f32 = 32_767.0;
         let query: Vec<i16> = query.iter().map(|value| (value * PRECISION).round() as i16).collect();
+        let rows: Vec<usize> = texts.into_iter().filter_map(|text| self.row(text)).collect();
+        let values = |row: usize| &self.values[row * self.dimensions..][..self.dimensions];
         let cosine = |row: usize| {
-            let values = &self.values[row * self.dimensions..][..self.dimensions];
-            let products = values.iter().zip(&query).map(|(&value, &query)| i32::from(value) * i32::from(query));
+            let products = values(row).iter().zip(&query).map(|(&value, &query)| i32::from(value) * i32::from(query));
             products.fold(0, i32::wrapping_add) as f32 * self.scales[row] / PRECISION
         };
-        texts.into_iter().filter_map(|text| Some((text, cosine(self.row(text)?)))).collect()
+        let mut cosines = Vec::with_capacity(rows.len());
+        for rows in rows.chunks(FETCHED_TOGETHER) {
+            // Touching each cache line first lets the processor wait for all of them at once.
+            let lines = rows.iter().flat_map(|&row| values(row).iter().step_by(64).chain(values(row).last()));
+            std::hint::black_box(lines.fold(0, |sum, value| sum ^ value));
+            cosines.extend(rows.iter().map(|&row| (self.texts[row], cosine(row))));
+        }
+        cosines
     }
 }
 

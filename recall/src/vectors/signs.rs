@@ -24,7 +24,11 @@ struct Probe {
 }
 
 fn word<T: Copy>(values: &[T], is_set: impl Fn(T) -> bool) -> u64 {
-    values.iter().enumerate().fold(0, |word, (bit, &value)| word | u64::from(is_set(value)) << bit)
+    // One multiplication gathers the low bits of eight bytes.
+    const GATHER: u64 = 0x0102_0408_1020_4080;
+    let mut flags = [[0u8; 8]; 8];
+    flags.as_flattened_mut().iter_mut().zip(values).for_each(|(flag, &value)| *flag = is_set(value).into());
+    u64::from_le_bytes(flags.map(|eight| (u64::from_le_bytes(eight).wrapping_mul(GATHER) >> 56) as u8))
 }
 
 impl Signs {
