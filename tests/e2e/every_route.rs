@@ -15,7 +15,8 @@ const WRITES: &str = "
     report_event resolve_review revoke revoke_key set_retention start_import sweep_expired widen withdraw_app write_back
     write_entities write_fact write_verdict";
 
-/// The bodies to send to the operations other than GET that read. `post_sparql` shares all with `GET /v1/sparql`.
+/// The bodies to send to the operations other than GET that read. `post_sparql` shares all with `GET /v1/sparql`,
+/// and the other two hold no content.
 fn bodies(operation: &str) -> Option<Vec<Value>> {
     let everything = json!({ "query": QUERY, "limit": 200, "include_archived": true, "explain": true });
     match operation {
@@ -25,7 +26,7 @@ fn bodies(operation: &str) -> Option<Vec<Value>> {
         "create_manifest" => {
             Some(vec![json!({ "query": QUERY, "max_tokens": 4000 }), json!({ "run": "r", "max_tokens": 4000 })])
         }
-        "post_sparql" | "console_link" => Some(vec![json!({})]),
+        "post_sparql" | "console_link" | "copilot_package" => Some(vec![json!({})]),
         _ => None,
     }
 }
