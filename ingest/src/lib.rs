@@ -40,7 +40,7 @@ pub use sync::{Destination, Failure, FoundTable, OnlyAPart, Options, import};
 macro_rules! pattern {
     ($pattern:expr) => {
         std::sync::LazyLock::new(|| {
-            #[expect(clippy::expect_used, reason = "the pattern is a constant, and tests compile it")]
+            #[allow(clippy::expect_used, reason = "the pattern is a constant, and tests compile it")]
             Regex::new($pattern).expect("a valid pattern")
         })
     };
