@@ -6,7 +6,6 @@ use utoipa::ToSchema;
 use crate::fact::When;
 use crate::{Node, NodeId, NodeKind, Relation, Status, Time};
 
-const MOST_SOURCES: usize = 100;
 const MOST_CITATIONS: usize = 100;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
@@ -76,7 +75,7 @@ impl<'v> Node<'v> {
         let kind = self.memory_kind()?;
         let (fact, standing) = (self.fact(), self.standing(when));
         let speaker = fact.map_or_else(|| self.source()?.author, |fact| fact.speaker);
-        let sources = self.show().sources();
+        let (sources, source_count) = self.show().listed_sources();
         Some(Memory {
             id: self.public_id(),
             kind,
@@ -86,8 +85,8 @@ impl<'v> Node<'v> {
             qualifier: fact.and_then(|fact| fact.qualifier.as_deref()).map(Into::into),
             occurred_at: self.occurred_at(),
             entities: self.entities(),
-            sources: sources.iter().take(MOST_SOURCES).map(|source| source.public_id()).collect(),
-            source_count: sources.len(),
+            sources,
+            source_count,
             citations: self.citations(),
             archived: standing.is_some_and(|standing| standing.archived),
             score: None,

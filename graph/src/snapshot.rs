@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
 
+use crate::ancestry::Ancestries;
 use crate::column::Column;
 use crate::entities::Entities;
 use crate::erasure::Erasures;
@@ -44,6 +45,7 @@ pub struct Snapshot {
     pub(crate) entities: Entities,
     pub(crate) erasures: Erasures,
     pub(crate) cache: Arc<Cache>,
+    pub(crate) ancestries: Arc<Ancestries>,
     /// False while a write may still be rolled back: nothing that is learned from it may be cached.
     pub(crate) committed: bool,
     pub(crate) head: Hash,
@@ -68,6 +70,7 @@ impl Snapshot {
             entities: Entities::default(),
             erasures: Erasures::default(),
             cache: Arc::default(),
+            ancestries: Arc::default(),
             committed: true,
             head: Hash::default(),
             mint: Arc::new(Mint::new([0; 32])),

@@ -93,3 +93,27 @@ fn a_verifier_widens_what_a_run_wrote() {
     assert_eq!((status(LI), status(BOOKS), server.shows(DAN, "garnet")), (403, 403, false));
     assert_eq!((status(ANA), server.shows(DAN, "garnet")), (204, true));
 }
+
+#[test]
+fn a_long_list_of_sources_is_never_another_readers_or_an_old_one() {
+    let server = Server::organization();
+    server.principals(json!([{ "id": "user:li", "roles": ["releaser"] }]));
+    let ids: Vec<String> = (0..40).map(|n| format!("file/{n}")).collect();
+    server.add(ids.iter().map(|id| source(id, "A file.", &["group:finance"])));
+    let release = json!({ "id": "m", "text": "Garnet", "readers": ["everyone"], "derived_from": { "sources": ids } });
+    server.post(&format!("/v1/releases?{LI}"), release);
+    let id = server.recall(LI, "garnet")[0]["id"].take();
+    let count =
+        |reader: &str| server.get(&format!("/v1/memories/{}?{reader}", id.as_str().unwrap()))["source_count"].take();
+    assert_eq!([count(LI), count(BO), count(LI), count(LI)], [41, 1, 41, 41]);
+    server.add([source("file/0", "A file.", &["user:ana"])]);
+    assert_eq!(count(LI), 40);
+    server.add([source("memo", "A memo.", &["everyone"])]);
+    server.add([with(
+        source("file/1", "A file.", &["group:finance"]),
+        json!({ "derived_from": { "sources": ["memo"] } }),
+    )]);
+    assert_eq!(count(LI), 41);
+    server.principals(json!([{ "id": "group:audit", "members": [] }]));
+    assert_eq!(count(LI), 1);
+}
