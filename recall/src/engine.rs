@@ -112,12 +112,12 @@ impl Recall {
 
     pub fn status(&self) -> Result<RecallStatus> {
         let Engine { index, meaning, reranker, embedding_error, settings, .. } = &*self.engine;
-        index.catch_up()?;
+        let snapshot = index.catch_up()?;
         let ready = self.engine.meaning_for_reading()?;
         let mut embeddings = meaning.status();
         embeddings.detail = embeddings.detail.or(embedding_error.lock().clone());
         let all = if settings.embeddings.is_some() { index.read().catalog.text_count() as usize } else { 0 };
-        let waiting = ready.as_ref().map_or(all, |meaning| meaning.waiting(index));
+        let waiting = ready.as_ref().map_or(all, |meaning| meaning.waiting(index, &index.unfiltered(&snapshot)));
         let embedded = ready.map_or(0, |meaning| meaning.vectors.read().len());
         Ok(RecallStatus { embeddings, embedded, waiting, reranker: reranker.status() })
     }

@@ -59,12 +59,14 @@ impl Meaning {
         Ok(Self { embedder, vectors: RwLock::new(vectors), backlog: Mutex::default() })
     }
 
-    pub fn waiting(&self, index: &Index) -> usize {
+    pub fn waiting(&self, index: &Index, view: &View) -> usize {
         // An endpoint that hangs must not hang the status too.
         let backlog = self.backlog.try_lock_for(Duration::from_secs(1));
         let (waiting, next) = backlog.map_or((0, 0), |backlog| (backlog.waiting.len(), backlog.next));
         let (state, vectors) = (index.read(), self.vectors.read());
-        waiting + (next..state.catalog.text_count()).filter(|&text| !vectors.has(text)).count()
+        let unseen = (next..state.catalog.text_count()).filter(|&text| !vectors.has(text));
+        let unseen = unseen.filter_map(|text| Waiting::find(&state.catalog, view, text));
+        waiting + unseen.filter(|it| self.embedder.script.reads(&it.words)).count()
     }
 
     /// Embeds one batch, and returns whether there was any to do.
