@@ -114,7 +114,7 @@ impl RunBrief {
         let Some(hypothesis) = self.hypotheses.iter().find(|hypothesis| hypothesis.node == node.id()) else {
             return node.memory(when);
         };
-        let sources = node.show().sources();
+        let (sources, source_count) = node.show().listed_sources();
         Some(Memory {
             id: node.public_id(),
             kind: MemoryKind::Fact,
@@ -124,8 +124,8 @@ impl RunBrief {
             qualifier: None,
             occurred_at: node.occurred_at(),
             entities: Vec::new(),
-            source_count: sources.len(),
-            sources: sources.iter().take(crate::ranking::MOST_SOURCES).map(|source| source.public_id()).collect(),
+            source_count,
+            sources,
             citations: node.citations(),
             archived: false,
             score: None,

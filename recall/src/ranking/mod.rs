@@ -20,7 +20,7 @@ use self::clues::Clues;
 use self::context::Context;
 pub use self::fold::Hit;
 use self::nearest::Nearest;
-pub use self::present::{BRIEF_BYTES, MOST_SOURCES};
+pub use self::present::BRIEF_BYTES;
 use self::scope::Scope;
 use self::signals::Scoring;
 use crate::meaning::Meaning;

@@ -9,7 +9,7 @@ use crate::{Explanation, FoldedFact, Recalled, Search, Signal};
 pub const BRIEF_BYTES: u16 = 40;
 
 /// As in a memory.
-pub const MOST_SOURCES: usize = 100;
+const MOST_SOURCES: usize = 100;
 
 const SIGNALS: [Signal; 10] = {
     use Signal::*;
