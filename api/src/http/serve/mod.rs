@@ -62,9 +62,9 @@ pub async fn serve(service: Arc<Service>, doors: Vec<Door>, rate: u32) -> std::i
     let metrics = Arc::new(metrics::Metrics::new(service.clone()));
     let router = super::router(service.clone())
         .merge(metrics::route(metrics.clone()))
-        .layer(from_fn_with_state(Arc::new(intake::Intake::default()), intake::bound))
         .layer(from_fn_with_state(Arc::new(lanes::Lanes::default()), lanes::assign))
         .layer(from_fn_with_state(Arc::new(rate::Rates::new(rate)), rate::limit))
+        .layer(from_fn_with_state(Arc::new(intake::Intake::default()), intake::bound))
         .layer(from_fn_with_state(metrics, metrics::observe));
     let graceful = GracefulShutdown::new();
     let accepting = doors.into_iter().map(|door| accept(door, &router, &graceful));
