@@ -300,6 +300,8 @@ export interface components {
             /** @description Such as `1.0.0`, the default. Raise it to update an installed app. */
             version?: string | null;
         };
+        /** @enum {string} */
+        CopyLikeness: "exact" | "near" | "passage";
         /** @description Something that waits, or waited, for a person. An approval names its `decision` or its `artifact`. */
         DecisionReport: {
             artifact?: components["schemas"]["Name"] | null;
@@ -519,6 +521,12 @@ export interface components {
             /** @description The `after` of the next page. */
             next?: string | null;
         };
+        EventsTaken: {
+            /** @description The ids of the sources that stand for the jobs and datasets. */
+            sources: string[];
+            /** @description Always `success`: a batch is atomic. */
+            status: string;
+        };
         Explanation: {
             /** @description The query's words that it holds, and the entities that it names. */
             matched: string[];
@@ -531,6 +539,11 @@ export interface components {
              * @description How near its meaning is, from 0 for unrelated to 1 for the same, if it is among the nearest.
              */
             similarity?: number | null;
+        };
+        Explanations: {
+            /** @description The latest ten, newest first. */
+            statements: components["schemas"]["StatementExplanation"][];
+            total: number;
         };
         /** @description When an export was made, as far as that can be told. */
         ExportAge: {
@@ -545,6 +558,17 @@ export interface components {
              */
             file: string;
         };
+        Exposure: {
+            /** @description Looks by auditors and admins. */
+            audited: components["schemas"]["Showings"];
+            /** @description Manifests, and reads for an agent. */
+            given_to_models: components["schemas"]["Showings"];
+            /** @description Those who are among the readers of any of its versions, by today's groups, and are in none of the above. */
+            merely_allowed: string[];
+            /** @description Agents' replies that rest on it. */
+            posted_to_rooms: components["schemas"]["Showings"];
+            read_by_people: components["schemas"]["Showings"];
+        };
         /** @description A fact in the writer's own words. */
         FactRequest: {
             /** @description What it rests on. Only those who may see all of that see the fact. */
@@ -558,6 +582,7 @@ export interface components {
             run?: string | null;
             /** @description The ids of facts that it replaces, for those who see it. */
             supersedes?: string[];
+            /** @description A sentence or a few, clear on their own. Hedged words make it a guess. */
             text: string;
         };
         FeedEvent: {
@@ -591,6 +616,11 @@ export interface components {
             aliases?: string[];
             /** @description What the field means. */
             description?: string | null;
+            /**
+             * @description Taken from a table's header, which may be as secret as the table. A reader knows of such a field only while
+             *     it sees a source of one of its values, and of a type only while it knows of one of its fields.
+             */
+            inferred?: boolean;
             /** @description Holds a set of values in place of one. */
             many?: boolean;
             /** @description Belongs to an upstream system: only a key with the scope `ingest` writes it. */
@@ -662,6 +692,17 @@ export interface components {
             memories: components["schemas"]["Recalled"][];
             /** @description Why the ranking may be worse than usual, such as a model that is not ready. */
             notices?: string[];
+        };
+        GivenRead: {
+            /** @description Those that hold the words first; 50 at most. */
+            grounds: components["schemas"]["Ground"][];
+            receipt?: components["schemas"]["ReceiptInfo"] | null;
+        };
+        Ground: components["schemas"]["ShownItem"] & {
+            /** @description Whether it holds every word of `said`. */
+            matches: boolean;
+            quotes: components["schemas"]["VersionedQuote"][];
+            status?: components["schemas"]["Status"] | null;
         };
         /** @enum {string} */
         HiddenCause: "unreadable" | "revoked" | "deleted" | "edited" | "erased";
@@ -1087,9 +1128,9 @@ export interface components {
             /** @description The hash of its readers. */
             audience: components["schemas"]["ImportMark"];
             content?: components["schemas"]["ImportMark"] | null;
+            folder?: components["schemas"]["ImportOrigin"] | null;
             /** Format: date-time */
             modified: string;
-            place?: components["schemas"]["ImportMark"] | null;
             /** @description A MinHash of its text. */
             sketch: number[];
         };
@@ -1471,6 +1512,56 @@ export interface components {
             rows: components["schemas"]["Value"][][];
             type: string;
         };
+        /** @enum {string} */
+        Occasion: "read" | "manifest" | "post" | "audit";
+        Offboarded: {
+            /** @description The agents that no longer act for them. */
+            agents: string[];
+            /** @description The apps that no longer run as them. */
+            apps: string[];
+            /** @description How many keys were revoked: their own, and those that were issued for them as the asker. */
+            keys: number;
+            /** @description How many decisions are pending in those runs. */
+            pending_decisions: number;
+            /** @description The runs that were handed over. */
+            runs: string[];
+            user: string;
+        };
+        Offboarding: {
+            /** @description The user who takes their place in open runs. */
+            transfer_to: string;
+        };
+        /** @description The jobs and datasets that a reader sees, by id. */
+        OpenLineageCatalog: {
+            datasets: string[];
+            jobs: components["schemas"]["OpenLineageJob"][];
+        };
+        /** @description A run, job or dataset event. The standard lets producers add to it, so unknown fields are passed over. */
+        OpenLineageEvent: {
+            dataset?: components["schemas"]["OpenLineageName"] | null;
+            /** @description In UTC if it has no offset. */
+            eventTime: string;
+            eventType?: string | null;
+            inputs?: components["schemas"]["OpenLineageName"][] | null;
+            job?: components["schemas"]["OpenLineageName"] | null;
+            outputs?: components["schemas"]["OpenLineageName"][] | null;
+            producer?: string | null;
+            run?: unknown;
+            schemaURL?: string | null;
+        };
+        OpenLineageJob: {
+            /** @description Its source id. */
+            id: string;
+            /** @description The source ids of the datasets that it has read. */
+            inputs: string[];
+            outputs: string[];
+        };
+        /** @description A job or a dataset. */
+        OpenLineageName: {
+            facets?: Record<string, unknown> | null;
+            name: string;
+            namespace: string;
+        };
         Opinion: {
             /** @description What it rests on besides all that its run was given. */
             derived_from?: components["schemas"]["DerivedFrom"];
@@ -1491,6 +1582,23 @@ export interface components {
         };
         /** @description The id of a user, agent or group. An alias works as input. */
         Party: string;
+        PastVersion: {
+            author?: string | null;
+            authoritative: boolean;
+            collection?: string | null;
+            /**
+             * Format: date-time
+             * @description When the store learned it.
+             */
+            known_at: string;
+            /** Format: date-time */
+            occurred_at: string;
+            readers: string[];
+            text: string;
+            title?: string | null;
+            /** Format: int32 */
+            version: number;
+        };
         PersonData: {
             /** @description What merely rests on these is not listed, and is erased with them. */
             items: components["schemas"]["PersonItem"][];
@@ -1600,6 +1708,38 @@ export interface components {
             facts?: components["schemas"]["FoldedFact"][];
             /** @description For a passage: something that it says on the query has since been superseded or refuted. */
             outdated?: boolean;
+        };
+        ReceiptDetail: components["schemas"]["ReceiptInfo"] & {
+            /** @description How many others have been erased. */
+            erased: number;
+            manifest?: components["schemas"]["Manifest"] | null;
+            /** @description The first 10,000 of the things that it showed. */
+            shown: components["schemas"]["ShownItem"][];
+        };
+        ReceiptInfo: {
+            agent?: string | null;
+            asker?: string | null;
+            /** Format: date-time */
+            at: string;
+            /** @description For a manifest, its own id. */
+            id: string;
+            /** @description How many things it showed. */
+            items: number;
+            /** @description The id of the key that made the call. */
+            key: string;
+            kind: components["schemas"]["Occasion"];
+            /** @description What was called, such as `recall`. */
+            operation: string;
+            /** @description Everyone who was shown it. */
+            parties: string[];
+            /** @description As it was named. */
+            room: string[];
+            run?: string | null;
+        };
+        ReceiptPage: {
+            next?: string | null;
+            /** @description Oldest first. */
+            receipts: components["schemas"]["ReceiptInfo"][];
         };
         /** @description Passages and other memories to erase. A passage's source stays, with `[redacted]` in its place. */
         Redaction: {
@@ -2116,6 +2256,24 @@ export interface components {
              */
             write_actions?: components["schemas"]["Name"][];
         };
+        /** @description The occasions of one kind. */
+        Showings: {
+            count: number;
+            /** @description Every user and agent that was there. */
+            parties: string[];
+            /** @description The first 1,000. */
+            receipts: components["schemas"]["ReceiptInfo"][];
+            runs: string[];
+        };
+        ShownItem: {
+            id: string;
+            /** @description As lineage calls it. */
+            kind: string;
+            /** @description Empty for a source, whose passages are items of their own. */
+            text: string;
+            /** @description Revoked, deleted or edited away since. */
+            withdrawn: boolean;
+        };
         /**
          * @description One of the things that a score is made of.
          * @enum {string}
@@ -2128,7 +2286,7 @@ export interface components {
             sources: components["schemas"]["NewSource"][];
         };
         SourceCopy: {
-            likeness: components["schemas"]["Likeness"];
+            likeness: components["schemas"]["CopyLikeness"];
             /** @description The selected source that it repeats. */
             of: string;
             source: string;
@@ -2150,6 +2308,13 @@ export interface components {
             /** Format: int32 */
             version: number;
         };
+        SourceHistory: {
+            id: string;
+            /** @description Oldest first. */
+            versions: components["schemas"]["PastVersion"][];
+            /** @description Revoked or deleted. */
+            withdrawn: boolean;
+        };
         /** @enum {string} */
         SourceKind: "message" | "document" | "event";
         SourceOutcome: {
@@ -2166,6 +2331,20 @@ export interface components {
             next?: string | null;
             /** @description The last one written comes first. */
             sources: components["schemas"]["SourceDetail"][];
+        };
+        StatementExplanation: {
+            by?: string | null;
+            /** @description What it cites itself. */
+            cites: components["schemas"]["Ground"][];
+            /** @description What its writer had been given: those that hold the words first, then the latest; 20 at most. */
+            given: components["schemas"]["GivenRead"][];
+            id: string;
+            /** Format: date-time */
+            occurred_at: string;
+            run?: string | null;
+            text: string;
+            /** @description Those to whom it was posted. */
+            told: string[];
         };
         /** @enum {string} */
         Status: "speculative" | "stated" | "verified" | "disputed" | "refuted";
@@ -2255,7 +2434,7 @@ export interface components {
             types: {
                 [key: string]: components["schemas"]["EntityType"];
             };
-            /** @description Built-in types that were never changed or written to. Only for a key with the scope `ingest`. */
+            /** @description Built-in types that were never changed or written to. Only for a key with the scope `ingest` or `admin`. */
             unused?: string[];
         };
         UpstreamChange: {
@@ -2280,8 +2459,31 @@ export interface components {
             run?: string | null;
             verdict: components["schemas"]["Ruling"];
         };
+        Verification: {
+            /**
+             * Format: int64
+             * @description How many entries were checked.
+             */
+            entries: number;
+            /** @description What is wrong, and at which entry. None if all is sound. */
+            fault?: string | null;
+            /** @description The hash of the last. Kept elsewhere, it shows later that nothing before it has been rewritten or cut off. */
+            hash: string;
+            receipts: number;
+        };
         /** @enum {string} */
         VersionStatus: "proposed" | "in_force" | "retired" | "refused";
+        VersionedQuote: {
+            /** Format: int32 */
+            present_version: number;
+            quote: string;
+            source: string;
+            /**
+             * Format: int32
+             * @description The source's version at the time.
+             */
+            version: number;
+        };
         ViewFile: {
             path: string;
             /** @description In bytes of UTF-8. */
@@ -2318,8 +2520,10 @@ export interface components {
              * @description When that revision was written.
              */
             at: string;
-            /** @description Those whose data was erased. */
-            forgotten: string[];
+            /** @description Those whose data was erased: each one's new id, and hashes of the old one and their aliases. */
+            forgotten: {
+                [key: string]: string[];
+            };
             inactive: string[];
             /** @description The memories that were erased outright, each as its id and the time of its writing. */
             memories: string[][];

@@ -3,8 +3,11 @@
 /// Rows whose words lie side by side, so that one instruction works on all of them.
 const LANES: usize = 8;
 
-/// Rows whose distances are worked out in one go, and stay in the nearest cache.
-const BATCH: usize = 2_048;
+/// One row in this many is looked at to guess how near the nearest are.
+const SAMPLED: usize = 64;
+
+/// Distances that are tested at once.
+const RUN: usize = 32;
 
 /// A differing sign counts this much more where the query is strong, which is in this share of its dimensions.
 const STRONG_WEIGHT: u32 = 2;
@@ -54,39 +57,52 @@ impl Signs {
             |values| Probe { signs: word(values, |v: f32| v > 0.0), strong: word(values, |v| v.abs() > strong) };
         let probes: Vec<Probe> = query.chunks(64).map(probe).collect();
 
-        let mut limit = self.words as u32 * 64 * (1 + STRONG_WEIGHT);
-        let (mut at_distance, mut within, mut found) = (vec![0; limit as usize + 1], 0, Vec::new());
-        let mut distances = vec![[0; LANES]; BATCH / LANES];
-        for (first, batch) in (0..).step_by(BATCH).zip(self.bits.chunks(BATCH / LANES * self.words)) {
-            measure(batch, &probes, &mut distances);
-            for (row, &distance) in (first..self.rows).zip(distances.as_flattened()) {
-                if distance > limit || !wanted(row) {
-                    continue;
-                }
-                found.push((row, distance));
-                at_distance[distance as usize] += 1;
-                within += 1;
-                while within - at_distance[limit as usize] >= count {
-                    within -= at_distance[limit as usize];
-                    limit -= 1;
-                }
+        let mut distances = vec![[0; LANES]; self.rows.div_ceil(LANES)];
+        measure(&self.bits, &probes, &mut distances);
+        smallest(&distances.as_flattened()[..self.rows], count, wanted)
+    }
+}
+
+/// The `count` wanted rows with the smallest distances, and their ties.
+///
+/// Asking `wanted` costs a cache miss, so rows are asked in widening bands of distance. A sample of all rows sets the
+/// bands, which decides how soon the search ends and never what it finds.
+fn smallest(distances: &[u16], count: usize, wanted: impl Fn(usize) -> bool) -> Vec<usize> {
+    let mut sample: Vec<u16> = distances.iter().step_by(SAMPLED).copied().collect();
+    let (mut found, mut from, mut reach) = (Vec::new(), 0, count + count / 4);
+    while found.len() < count && from < u16::MAX {
+        let place = reach / SAMPLED;
+        let edge = if place < sample.len() { *sample.select_nth_unstable(place).1 } else { u16::MAX - 1 };
+        let (width, mut band) = (edge.saturating_sub(from), Vec::new());
+        let is_inside = |distance: u16| distance.wrapping_sub(from) <= width;
+        for (first, run) in (0..).step_by(RUN).zip(distances.chunks(RUN)) {
+            // With no early exit this compiles to a few wide comparisons.
+            if run.iter().fold(false, |any, &distance| any | is_inside(distance)) {
+                band.extend((first..).zip(run).filter(|&(_, &distance)| is_inside(distance)).map(|(row, _)| row));
             }
         }
-        found.into_iter().filter(|&(_, distance)| distance <= limit).map(|(row, _)| row).collect()
+        found.extend(band.into_iter().filter(|&row| wanted(row)));
+        from = from.saturating_add(width).saturating_add(1);
+        reach = reach.saturating_mul((count / found.len().max(1) + 1).clamp(2, 16));
     }
+    if found.len() > count {
+        let last = distances[*found.select_nth_unstable_by_key(count - 1, |&row| distances[row]).1];
+        found.retain(|&row| distances[row] <= last);
+    }
+    found
 }
 
 /// A portable build may not assume even `popcnt` on x86, so the same loop is compiled for better processors too.
 #[allow(unsafe_code)]
-fn measure(bits: &[[u64; LANES]], probes: &[Probe], distances: &mut [[u32; LANES]]) {
+fn measure(bits: &[[u64; LANES]], probes: &[Probe], distances: &mut [[u16; LANES]]) {
     #[cfg(target_arch = "x86_64")]
     {
         #[target_feature(enable = "avx512f,avx512vpopcntdq")]
-        fn with_avx512(bits: &[[u64; LANES]], probes: &[Probe], distances: &mut [[u32; LANES]]) {
+        fn with_avx512(bits: &[[u64; LANES]], probes: &[Probe], distances: &mut [[u16; LANES]]) {
             count_differences(bits, probes, distances);
         }
         #[target_feature(enable = "avx2,popcnt")]
-        fn with_avx2(bits: &[[u64; LANES]], probes: &[Probe], distances: &mut [[u32; LANES]]) {
+        fn with_avx2(bits: &[[u64; LANES]], probes: &[Probe], distances: &mut [[u16; LANES]]) {
             count_differences(bits, probes, distances);
         }
         if is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512vpopcntdq") {
@@ -102,7 +118,7 @@ fn measure(bits: &[[u64; LANES]], probes: &[Probe], distances: &mut [[u32; LANES
 }
 
 #[inline(always)]
-fn count_differences(bits: &[[u64; LANES]], probes: &[Probe], distances: &mut [[u32; LANES]]) {
+fn count_differences(bits: &[[u64; LANES]], probes: &[Probe], distances: &mut [[u16; LANES]]) {
     for (rows, distances) in bits.chunks_exact(probes.len()).zip(distances) {
         let mut sums = [0u64; LANES];
         for (lanes, probe) in rows.iter().zip(probes) {
@@ -112,6 +128,29 @@ fn count_differences(bits: &[[u64; LANES]], probes: &[Probe], distances: &mut [[
                     + u64::from(STRONG_WEIGHT) * u64::from((differing & probe.strong).count_ones());
             }
         }
-        *distances = sums.map(|sum| sum as u32);
+        *distances = sums.map(|sum| sum as u16);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn bands_find_what_sorting_does() {
+        let mut rng = StdRng::seed_from_u64(3);
+        for _ in 0..200 {
+            let (spread, every, count) = (rng.random_range(1..400), rng.random_range(1..40), rng.random_range(1..300));
+            let distances: Vec<u16> = (0..rng.random_range(0..3_000)).map(|_| rng.random_range(0..spread)).collect();
+            let mut expected: Vec<usize> = (0..distances.len()).step_by(every).collect();
+            expected.sort_by_key(|&row| distances[row]);
+            let last = expected.get(count - 1).map_or(u16::MAX, |&row| distances[row]);
+            expected.retain(|&row| distances[row] <= last);
+            let mut found = smallest(&distances, count, |row| row % every == 0);
+            found.sort_by_key(|&row| (distances[row], row));
+            assert_eq!(found, expected);
+        }
     }
 }

@@ -152,6 +152,9 @@ class CopilotSettings(TypedDict, closed=True):
     """Such as `1.0.0`, the default. Raise it to update an installed app."""
 
 
+CopyLikeness: TypeAlias = Literal["exact", "near", "passage"]
+
+
 DecisionStatus: TypeAlias = Literal["pending", "granted", "refused", "lapsed", "applied"]
 
 
@@ -244,6 +247,13 @@ class ErasureRecord(TypedDict):
     sources: int
 
 
+class EventsTaken(TypedDict):
+    sources: list[str]
+    """The ids of the sources that stand for the jobs and datasets."""
+    status: str
+    """Always `success`: a batch is atomic."""
+
+
 class Explanation(TypedDict):
     matched: list[str]
     """The query's words that it holds, and the entities that it names."""
@@ -289,6 +299,7 @@ class FactRequest(TypedDict, closed=True):
     supersedes: NotRequired[list[str]]
     """The ids of facts that it replaces, for those who see it."""
     text: str
+    """A sentence or a few, clear on their own. Hedged words make it a guess."""
 
 
 class FeedEvent2(TypedDict):
@@ -524,8 +535,8 @@ class Likeness(TypedDict, closed=True):
     audience: ImportMark
     """The hash of its readers."""
     content: NotRequired[ImportMark | None]
+    folder: NotRequired[ImportOrigin | None]
     modified: str
-    place: NotRequired[ImportMark | None]
     sketch: list[int]
     """A MinHash of its text."""
 
@@ -694,6 +705,44 @@ class NewPrincipal(TypedDict, closed=True):
     """`verifier`, `releaser`, or any role that a review gate asks for. A group's roles hold for its members."""
 
 
+Occasion: TypeAlias = Literal["read", "manifest", "post", "audit"]
+
+
+class Offboarded(TypedDict):
+    agents: list[str]
+    """The agents that no longer act for them."""
+    apps: list[str]
+    """The apps that no longer run as them."""
+    keys: int
+    """How many keys were revoked: their own, and those that were issued for them as the asker."""
+    pending_decisions: int
+    """How many decisions are pending in those runs."""
+    runs: list[str]
+    """The runs that were handed over."""
+    user: str
+
+
+class Offboarding(TypedDict, closed=True):
+    transfer_to: str
+    """The user who takes their place in open runs."""
+
+
+class OpenLineageJob(TypedDict):
+    id: str
+    """Its source id."""
+    inputs: list[str]
+    """The source ids of the datasets that it has read."""
+    outputs: list[str]
+
+
+class OpenLineageName(TypedDict):
+    """A job or a dataset."""
+
+    facets: NotRequired[dict[str, Any] | None]
+    name: str
+    namespace: str
+
+
 class Opinion(TypedDict, closed=True):
     derived_from: NotRequired[DerivedFrom]
     """What it rests on besides all that its run was given."""
@@ -705,6 +754,19 @@ Outcome: TypeAlias = Literal["created", "updated", "unchanged", "revoked"]
 
 Party: TypeAlias = str
 """The id of a user, agent or group. An alias works as input."""
+
+
+class PastVersion(TypedDict):
+    author: NotRequired[str | None]
+    authoritative: bool
+    collection: NotRequired[str | None]
+    known_at: str
+    """When the store learned it."""
+    occurred_at: str
+    readers: list[str]
+    text: str
+    title: NotRequired[str | None]
+    version: int
 
 
 class PersonErasure(TypedDict, closed=True):
@@ -811,6 +873,32 @@ class RecallStatus(TypedDict):
     """The cross-encoder of deep recall, which is loaded when it is first asked for."""
     waiting: int
     """Distinct texts that are waiting for one. They are found by their words meanwhile."""
+
+
+class ReceiptInfo(TypedDict):
+    agent: NotRequired[str | None]
+    asker: NotRequired[str | None]
+    at: str
+    id: str
+    """For a manifest, its own id."""
+    items: int
+    """How many things it showed."""
+    key: str
+    """The id of the key that made the call."""
+    kind: Occasion
+    operation: str
+    """What was called, such as `recall`."""
+    parties: list[str]
+    """Everyone who was shown it."""
+    room: list[str]
+    """As it was named."""
+    run: NotRequired[str | None]
+
+
+class ReceiptPage(TypedDict):
+    next: NotRequired[str | None]
+    receipts: list[ReceiptInfo]
+    """Oldest first."""
 
 
 class Redaction(TypedDict, closed=True):
@@ -1273,6 +1361,27 @@ class SecurityPolicy(TypedDict, closed=True):
     """The actions that also need `execute_write`."""
 
 
+class Showings(TypedDict):
+    """The occasions of one kind."""
+
+    count: int
+    parties: list[str]
+    """Every user and agent that was there."""
+    receipts: list[ReceiptInfo]
+    """The first 1,000."""
+    runs: list[str]
+
+
+class ShownItem(TypedDict):
+    id: str
+    kind: str
+    """As lineage calls it."""
+    text: str
+    """Empty for a source, whose passages are items of their own."""
+    withdrawn: bool
+    """Revoked, deleted or edited away since."""
+
+
 Signal: TypeAlias = Literal[
     "words",
     "meaning",
@@ -1290,10 +1399,18 @@ Signal: TypeAlias = Literal[
 
 
 class SourceCopy(TypedDict):
-    likeness: Likeness
+    likeness: CopyLikeness
     of: str
     """The selected source that it repeats."""
     source: str
+
+
+class SourceHistory(TypedDict):
+    id: str
+    versions: list[PastVersion]
+    """Oldest first."""
+    withdrawn: bool
+    """Revoked or deleted."""
 
 
 SourceKind: TypeAlias = Literal["message", "document", "event"]
@@ -1384,7 +1501,25 @@ class VerdictRequest(TypedDict, closed=True):
     verdict: Ruling
 
 
+class Verification(TypedDict):
+    entries: int
+    """How many entries were checked."""
+    fault: NotRequired[str | None]
+    """What is wrong, and at which entry. None if all is sound."""
+    hash: str
+    """The hash of the last. Kept elsewhere, it shows later that nothing before it has been rewritten or cut off."""
+    receipts: int
+
+
 VersionStatus: TypeAlias = Literal["proposed", "in_force", "retired", "refused"]
+
+
+class VersionedQuote(TypedDict):
+    present_version: int
+    quote: str
+    source: str
+    version: int
+    """The source's version at the time."""
 
 
 class ViewFile(TypedDict):
@@ -1427,8 +1562,8 @@ class Withdrawals(TypedDict, closed=True):
 
     at: str
     """When that revision was written."""
-    forgotten: list[str]
-    """Those whose data was erased."""
+    forgotten: dict[str, list[str]]
+    """Those whose data was erased: each one's new id, and hashes of the old one and their aliases."""
     inactive: list[str]
     memories: list[list[str]]
     """The memories that were erased outright, each as its id and the time of its writing."""
@@ -1681,6 +1816,18 @@ class EventAnswer(TypedDict):
     """The rule that decided."""
 
 
+class Exposure(TypedDict):
+    audited: Showings
+    """Looks by auditors and admins."""
+    given_to_models: Showings
+    """Manifests, and reads for an agent."""
+    merely_allowed: list[str]
+    """Those who are among the readers of any of its versions, by today's groups, and are in none of the above."""
+    posted_to_rooms: Showings
+    """Agents' replies that rest on it."""
+    read_by_people: Showings
+
+
 class FeedEvent1(TypedDict):
     """A field has another value for this reader."""
 
@@ -1704,6 +1851,11 @@ class Field(TypedDict, closed=True):
     """Other words for the field, as people say it in chat or head a column."""
     description: NotRequired[str | None]
     """What the field means."""
+    inferred: NotRequired[bool]
+    """
+    Taken from a table's header, which may be as secret as the table. A reader knows of such a field only while
+    it sees a source of one of its values, and of a type only while it knows of one of its fields.
+    """
     many: NotRequired[bool]
     """Holds a set of values in place of one."""
     mirror: NotRequired[bool]
@@ -1748,6 +1900,13 @@ class FoldedFact(TypedDict):
     id: str
     status: Status
     text: str
+
+
+class Ground(ShownItem):
+    matches: bool
+    """Whether it holds every word of `said`."""
+    quotes: list[VersionedQuote]
+    status: NotRequired[Status | None]
 
 
 class HypothesisReport(TypedDict):
@@ -2068,6 +2227,28 @@ class NewTable(TypedDict, closed=True):
     rows: list[list[Value]]
     """Values as `POST /v1/entities` takes them. Null ends the value that this table gave before."""
     type: str
+
+
+class OpenLineageCatalog(TypedDict):
+    """The jobs and datasets that a reader sees, by id."""
+
+    datasets: list[str]
+    jobs: list[OpenLineageJob]
+
+
+class OpenLineageEvent(TypedDict):
+    """A run, job or dataset event. The standard lets producers add to it, so unknown fields are passed over."""
+
+    dataset: NotRequired[OpenLineageName | None]
+    eventTime: str
+    """In UTC if it has no offset."""
+    eventType: NotRequired[str | None]
+    inputs: NotRequired[list[OpenLineageName] | None]
+    job: NotRequired[OpenLineageName | None]
+    outputs: NotRequired[list[OpenLineageName] | None]
+    producer: NotRequired[str | None]
+    run: NotRequired[Any]
+    schemaURL: NotRequired[str | None]
 
 
 class ParticipantChange(TypedDict, closed=True):
@@ -2628,6 +2809,12 @@ class Found(TypedDict):
     """Why the ranking may be worse than usual, such as a model that is not ready."""
 
 
+class GivenRead(TypedDict):
+    grounds: list[Ground]
+    """Those that hold the words first; 50 at most."""
+    receipt: NotRequired[ReceiptInfo | None]
+
+
 class ImportPut(TypedDict, closed=True):
     export: NotRequired[ImportExport | None]
     revised_at: NotRequired[str | None]
@@ -2691,6 +2878,14 @@ class PersonData(TypedDict):
     names: list[str]
     """What was looked for, without case, accents or punctuation."""
     person: NewPrincipal
+
+
+class ReceiptDetail(ReceiptInfo):
+    erased: int
+    """How many others have been erased."""
+    manifest: NotRequired[Manifest | None]
+    shown: list[ShownItem]
+    """The first 10,000 of the things that it showed."""
 
 
 class RunEvent22(TypedDict):
@@ -2774,6 +2969,20 @@ RunEventReport: TypeAlias = (
 )
 
 
+class StatementExplanation(TypedDict):
+    by: NotRequired[str | None]
+    cites: list[Ground]
+    """What it cites itself."""
+    given: list[GivenRead]
+    """What its writer had been given: those that hold the words first, then the latest; 20 at most."""
+    id: str
+    occurred_at: str
+    run: NotRequired[str | None]
+    text: str
+    told: list[str]
+    """Those to whom it was posted."""
+
+
 class TableBatch(TypedDict, closed=True):
     dry_run: NotRequired[bool]
     """Report what would be stored, and store nothing."""
@@ -2791,7 +3000,7 @@ class TypeBatch(TypedDict, closed=True):
 class TypeCatalogue(TypedDict):
     types: dict[str, EntityType]
     unused: NotRequired[list[str]]
-    """Built-in types that were never changed or written to. Only for a key with the scope `ingest`."""
+    """Built-in types that were never changed or written to. Only for a key with the scope `ingest` or `admin`."""
 
 
 class ConsultationReport(TypedDict):
@@ -2828,6 +3037,12 @@ class EventPage(TypedDict):
     """Oldest first, refused ones too."""
     next: NotRequired[str | None]
     """The `after` of the next page."""
+
+
+class Explanations(TypedDict):
+    statements: list[StatementExplanation]
+    """The latest ten, newest first."""
+    total: int
 
 
 class ImportItem1(TypedDict):
