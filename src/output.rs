@@ -34,6 +34,11 @@ pub fn word(value: &impl serde::Serialize) -> String {
     serde_json::to_value(value).ok().and_then(|value| value.as_str().map(Into::into)).unwrap_or_default()
 }
 
+/// The value that the API spells `name`: the reverse of [`word`].
+pub fn named<T: serde::de::DeserializeOwned>(name: &str) -> serde_json::Result<T> {
+    serde_json::from_value(name.into())
+}
+
 /// Rows in aligned columns under their headings. Each cell stays on one line.
 pub fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let headings = headings.iter().map(|heading| heading.to_uppercase()).collect();

@@ -3,13 +3,12 @@
 use anyhow::Result;
 use chrono::{DateTime, Utc};
 use clap::{Args, Subcommand};
-use serde::de::DeserializeOwned;
 use stemma_api::service::recall::{Effort, Found, ModelState, ModelStatus, RecallStatus, Recalled, Search};
 use stemma_graph::{Memory, MemoryKind, Status};
 
 use super::entities::to_day_end;
 use crate::client::{Client, Route};
-use crate::output::{self, word};
+use crate::output::{self, named, word};
 use crate::session::{ReaderOptions, Session};
 
 #[derive(Subcommand)]
@@ -76,10 +75,6 @@ impl Focus {
     pub fn effort(&self) -> Effort {
         if self.deep { Effort::Deep } else { Effort::Fast }
     }
-}
-
-fn named<T: DeserializeOwned>(name: &str) -> serde_json::Result<T> {
-    serde_json::from_value(name.into())
 }
 
 impl Command {

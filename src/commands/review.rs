@@ -2,14 +2,13 @@
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use serde::de::DeserializeOwned;
 use stemma_api::service::review::{
     Resolution, Resolved, ReviewAction, ReviewItem, ReviewKind, ReviewQuery, ReviewQueue,
 };
 use stemma_graph::DerivedFrom;
 
 use crate::client::Route;
-use crate::output::{memory, word};
+use crate::output::{memory, named, word};
 use crate::session::{ReaderOptions, Session};
 
 #[derive(Subcommand)]
@@ -70,10 +69,6 @@ impl Command {
             }
         }
     }
-}
-
-fn named<T: DeserializeOwned>(name: &str) -> serde_json::Result<T> {
-    serde_json::from_value(name.into())
 }
 
 fn listing(queue: &ReviewQueue) -> String {

@@ -19,7 +19,7 @@ use self::destination::Store;
 pub use self::watch::watch;
 use crate::client::Client;
 use crate::output;
-use crate::session::Session;
+use crate::session::{Doorbell, Session};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -85,6 +85,12 @@ impl Command {
             Self::Import(import) => {
                 let outcome = import.once(session)?;
                 session.print(&outcome, wording::outcome)?;
+                let is_served = session.server.is_some() || Doorbell::read(&session.folder()?).is_some();
+                if !is_served && !import.dry_run && !session.json {
+                    output::say(
+                        "Its words can be searched now. `stemma consolidate` adds facts and search by meaning.",
+                    )?;
+                }
                 outcome.verdict()
             }
             Self::Imports => {
