@@ -3,6 +3,7 @@
 mod brief;
 mod pack;
 mod prompt;
+mod tokens;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
@@ -12,7 +13,7 @@ use stemma_graph::{Memory, MemoryKind, Node, NodeId, Status, View};
 use utoipa::ToSchema;
 
 pub use self::brief::{BriefItem, Hypothesis, RunBrief};
-pub use self::prompt::count_tokens;
+pub use self::tokens::count_tokens;
 use crate::Effort;
 
 /// What a manifest should be about, and how large it may be. Name a query, a run or both.
