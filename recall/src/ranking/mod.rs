@@ -14,7 +14,7 @@ mod signals;
 use std::sync::Arc;
 
 use chrono::Utc;
-use stemma_graph::{Node, Result, View};
+use stemma_graph::{Node, NodeId, Result, View};
 
 use self::clues::Clues;
 use self::context::Context;
@@ -61,7 +61,10 @@ impl Recall {
         let question =
             Question::read(search, search.now.or(search.as_of).unwrap_or_else(Utc::now), &self.speakers(view));
         let mut notices = Vec::new();
-        let embedded = self.embed(&question, search, &mut notices)?;
+        // The model is loaded once the store holds any text, so its state must tell nothing to a reader who sees none.
+        let mut nodes = view.visible().ones().filter_map(|node| view.node(NodeId(node as u32)));
+        let sees_any = nodes.any(|node| node.kind().is_memory());
+        let embedded = if sees_any { self.embed(&question, search, &mut notices)? } else { None };
         let mut ranked = self.rank_in_index(view, search, &question, embedded, &mut notices)?;
         if search.effort == Effort::Deep && search.uses(Signal::Reranker) && ranked.len() > 1 {
             let outcome = self.engine.reranker().map(|reranker| deep::rerank(&reranker, &question.text, &mut ranked));
