@@ -53,6 +53,7 @@ fn receipts_are_found_by_run_and_by_node(ledger: &dyn Ledger) {
     assert_eq!(found(ReceiptScan::OfRun("run"), 0, 10), numbers[2..]);
     assert_eq!(found(ReceiptScan::Showing(&all), 0, 10), numbers[1..]);
     assert_eq!(found(ReceiptScan::Showing(&some), 0, 10), numbers[2..]);
+    assert!(found(ReceiptScan::OfRun("run\0"), 0, 10).is_empty());
     assert!(found(ReceiptScan::Showing(&none), 0, 10).is_empty());
 
     ledger.remove_receipts(&ledger.receipts(ReceiptScan::All, numbers[1], 10).unwrap()).unwrap();

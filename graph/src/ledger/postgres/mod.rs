@@ -9,10 +9,11 @@ use std::fs::File;
 use std::path::Path;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use pool::Pool;
 use tokio_postgres::Row;
 
-use super::{Append, Content, Entry, FORMAT, Lease, Ledger, ReceiptScan, folder};
+use super::{Append, Content, Entry, FORMAT, Hash, Lease, Ledger, ReceiptScan, folder};
 use crate::receipt::Receipt;
 use crate::{Error, NodeId, Result};
 
@@ -46,6 +47,7 @@ const APPEND: &str = "
         INSERT INTO stemma_entries
         SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::bytea[], $4::bytea[], $5::bytea[], $6::bytea[])
         WHERE NOT EXISTS (SELECT FROM stemma_leases WHERE name = 'Turn' AND holder <> $9 AND until > now())
+            AND ($10::bigint = 0 OR EXISTS (SELECT FROM stemma_entries WHERE revision = $10 AND hash = $11))
         RETURNING 1),
     restated AS (
         UPDATE stemma_entries SET content = new.content FROM unnest($7::bigint[], $8::bytea[]) AS new (revision, content)
@@ -76,6 +78,9 @@ pub struct Postgres {
     pool: Pool,
     /// This node, as leases name it.
     holder: i64,
+    /// The revision and hash of the newest entry that this node has read or written. After a failover that lost it,
+    /// another node may have written a different one under the same revision.
+    newest: Mutex<(u64, Hash)>,
     _lock: File,
 }
 
@@ -90,15 +95,31 @@ impl Postgres {
         let formats = pool.query(BRIEF, "SELECT format::bigint FROM stemma_store", &[])?;
         match formats.first().map(|row| number(row, 0)).transpose()?.unwrap_or_default() as u32 {
             found if found > FORMAT => Err(Error::NewerFormat { found, known: FORMAT }),
-            _ => Ok(Self { pool, holder: rand::random(), _lock: lock }),
+            _ => Ok(Self { pool, holder: rand::random(), newest: Mutex::default(), _lock: lock }),
         }
+    }
+
+    fn note<'e>(&self, entries: impl Iterator<Item = &'e Entry>) {
+        let mut newest = self.newest.lock();
+        *newest = entries.map(|entry| (entry.revision, entry.hash)).fold(*newest, later);
     }
 }
 
 impl Ledger for Postgres {
     fn head_elsewhere(&self) -> Result<Option<u64>> {
-        let rows = self.pool.query_again(BRIEF, "SELECT coalesce(max(revision), 0) FROM stemma_entries", &[])?;
-        rows.first().map(|row| number(row, 0)).transpose()
+        let (revision, hash) = *self.newest.lock();
+        let sql = "SELECT revision, hash FROM stemma_entries ORDER BY revision DESC LIMIT 1";
+        let rows = self.pool.query_again(BRIEF, sql, &[])?;
+        let Some(row) = rows.first() else { return Ok(Some(0)) };
+        // A head beyond it is checked when the node catches up, since the chain would not follow.
+        let head = number(row, 0)?;
+        if head < revision || (head == revision && cell::<&[u8]>(row, 1)? != hash) {
+            return Err(Error::Corrupt {
+                revision,
+                reason: "the database has lost entries that this node has seen".into(),
+            });
+        }
+        Ok(Some(head))
     }
 
     fn read(&self, revision: u64, bytes: usize) -> Result<Vec<Entry>> {
@@ -110,7 +131,7 @@ impl Ledger for Postgres {
             let (at, restatements, content) = (cell(row, 1)?, cell(row, 3)?, Content(cell(row, 5)?));
             Ok(Entry { revision, at, commitment: hash(2)?, restatements, hash: hash(4)?, content })
         };
-        rows.iter().map(entry).collect()
+        rows.iter().map(entry).collect::<Result<Vec<_>>>().inspect(|entries| self.note(entries.iter()))
     }
 
     fn append(&self, group: &[Append]) -> Result<()> {
@@ -121,10 +142,25 @@ impl Ledger for Postgres {
         let (earlier, contents): (Vec<i64>, Vec<&[u8]>) = restated.map(|(at, new)| (*at as i64, &*new.0)).unzip();
         let (commitments, restatements) = (bytes(|e| &e.commitment), bytes(|e| &e.restatements));
         let (hashes, content) = (bytes(|e| &e.hash), bytes(|e| &e.content.0));
-        let values: pool::Values<'_> =
-            &[&revisions, &times, &commitments, &restatements, &hashes, &content, &earlier, &contents, &self.holder];
-        let refused = self.pool.query(LONG, APPEND, values)?.is_empty() && !group.is_empty();
-        if refused { Err(Error::Outrun) } else { Ok(()) }
+        let (newest, hash) = *self.newest.lock();
+        let values: pool::Values<'_> = &[
+            &revisions,
+            &times,
+            &commitments,
+            &restatements,
+            &hashes,
+            &content,
+            &earlier,
+            &contents,
+            &self.holder,
+            &(newest as i64),
+            &hash.as_slice(),
+        ];
+        if self.pool.query(LONG, APPEND, values)?.is_empty() && !group.is_empty() {
+            return Err(Error::Outrun);
+        }
+        self.note(entries());
+        Ok(())
     }
 
     fn scrub(&self) -> Result<()> {
@@ -152,6 +188,8 @@ impl Ledger for Postgres {
         }
         let rows = match scan {
             ReceiptScan::All => select!(""),
+            // No run has such an id, and PostgreSQL refuses to compare one.
+            ReceiptScan::OfRun(run) if run.contains('\0') => Vec::new(),
             ReceiptScan::OfRun(run) => select!(" AND run = $3", run),
             ReceiptScan::Showing(nodes) => {
                 select!(" AND number IN (SELECT receipt FROM stemma_shown WHERE node = ANY($3))", numbers(nodes))
@@ -191,6 +229,10 @@ impl Ledger for Postgres {
     fn unshare(&self, nodes: &[NodeId]) -> Result<()> {
         self.pool.query_again(LONG, "DELETE FROM stemma_shared WHERE node = ANY($1)", &[&numbers(nodes)]).map(drop)
     }
+}
+
+fn later(known: (u64, Hash), other: (u64, Hash)) -> (u64, Hash) {
+    if other.0 > known.0 { other } else { known }
 }
 
 /// Each indexed node of each receipt beside that receipt's key, as two columns.
