@@ -15,7 +15,7 @@ use stemma_lineage::archive;
 use crate::Config;
 use crate::service::erasure::records_of;
 
-/// In the data folder. A restored ledger leaves it only when it is whole.
+/// In the data folder. A restored ledger leaves it only when it is whole, and its withdrawals have been applied.
 const WORKSHOP: &str = "restoring";
 /// Well under the gigabyte that PostgreSQL takes in one message.
 const BYTES_AT_ONCE: usize = 256 << 20;
@@ -38,14 +38,15 @@ struct Contents {
 }
 
 impl Contents {
-    /// Receipts go first, so that entries never rest on one that is missing.
-    fn put_into(self, ledger: &dyn Ledger) -> Result<()> {
-        if !ledger.read(0, 0)?.is_empty() {
-            return Err(Error::Conflict("the database holds a store already; use an empty one".into()));
-        }
+    /// Receipts go first, so that entries never rest on one that is missing. The first entry goes last, so that a copy
+    /// that is cut short is refused as damaged, and never served as an older store.
+    fn put_into(mut self, ledger: &dyn Ledger) -> Result<()> {
+        check_empty(ledger)?;
         // An attempt that failed may have left some.
         archive::walk_receipts(ledger, |receipt| ledger.remove_receipts(&[receipt]))?;
         self.receipts.chunks(RECEIPTS_AT_ONCE).try_for_each(|receipts| ledger.add_receipts(receipts).map(drop))?;
+        let first = self.entries.len().min(1);
+        self.entries.rotate_left(first);
         let (mut entries, mut group, mut bytes) = (self.entries.into_iter().peekable(), Vec::new(), 0);
         while let Some(entry) = entries.next() {
             bytes += entry.content.0.len();
@@ -71,22 +72,26 @@ pub fn restore(config: &Config, path: &Path, withdrawals: Option<&Withdrawals>) 
     if withdrawals.is_some_and(|withdrawals| withdrawals.store != header.store) {
         return Err(Error::Invalid("the withdrawals are from another store than the backup".into()));
     }
+    let target = database.as_deref().map(|url| open_ledger(data, Some(url))).transpose()?;
+    target.as_deref().map(check_empty).transpose()?;
     let (workshop, count) = (data.join(WORKSHOP), receipts.len());
     if workshop.exists() {
         std::fs::remove_dir_all(&workshop)?;
     }
     let reapplied = {
-        let ledger = open_ledger(if database.is_some() { data } else { &workshop }, database.as_deref())?;
+        let ledger = open_ledger(&workshop, None)?;
         Contents { entries, receipts }.put_into(&*ledger)?;
         let (store, system) = Store::on(ledger)?;
         let reapplied = withdrawals.map(|all| store.write(|draft| draft.reapply(all, records_of))).transpose()?;
         // An index that is left in the folder is of another history, and is rebuilt at the next start.
         store.purge(&system, || Ok(())).map(|()| reapplied)?
     };
-    if database.is_none() {
-        std::fs::rename(workshop.join(Sqlite::FILE), data.join(Sqlite::FILE))?;
-        std::fs::remove_dir_all(&workshop)?;
-    }
+    let delivered = match target {
+        Some(target) => copy(&*open_ledger(&workshop, None)?, &*target).map(drop),
+        None => std::fs::rename(workshop.join(Sqlite::FILE), data.join(Sqlite::FILE)).map_err(Error::from),
+    };
+    std::fs::remove_dir_all(&workshop)?;
+    delivered?;
     Ok(Restored { revision: header.revision, at: header.at, receipts: count, reapplied })
 }
 
@@ -96,19 +101,32 @@ pub fn move_ledger(folder: &Path, database: &str) -> Result<u64> {
         return Err(Error::NotFound(format!("there is no ledger in {}", folder.display())));
     }
     let (from, scratch) = (open_ledger(folder, None)?, tempfile::tempdir()?);
-    let (to, mut contents) = (open_ledger(scratch.path(), Some(database))?, Contents::default());
-    let head = checked(&*from, |entry| contents.entries.push(entry))?;
-    archive::walk_receipts(&*from, |receipt| {
+    let revision = copy(&*from, &*open_ledger(scratch.path(), Some(database))?)?;
+    drop(from);
+    std::fs::remove_file(folder.join(Sqlite::FILE))?;
+    open_ledger(folder, Some(database)).map(|_| revision)
+}
+
+/// Returns the revision of the copy, once it has been read back.
+fn copy(from: &dyn Ledger, to: &dyn Ledger) -> Result<u64> {
+    let mut contents = Contents::default();
+    let head = checked(from, |entry| contents.entries.push(entry))?;
+    archive::walk_receipts(from, |receipt| {
         contents.receipts.push(receipt);
         Ok(())
     })?;
-    contents.put_into(&*to)?;
-    if checked(&*to, drop)? != head {
-        return Err(Error::Storage("the copy differs from the ledger, which has been left as it was".into()));
+    contents.put_into(to)?;
+    if checked(to, drop)? != head {
+        return Err(Error::Storage("the copy differs from the original, which has been left as it was".into()));
     }
-    drop((from, to));
-    std::fs::remove_file(folder.join(Sqlite::FILE))?;
-    open_ledger(folder, Some(database)).map(|_| head.0)
+    Ok(head.0)
+}
+
+fn check_empty(ledger: &dyn Ledger) -> Result<()> {
+    if ledger.read(0, 0)?.is_empty() {
+        return Ok(());
+    }
+    Err(Error::Conflict("the database holds a store already; use an empty one".into()))
 }
 
 fn open_ledger(folder: &Path, database: Option<&str>) -> Result<Arc<dyn Ledger>> {
