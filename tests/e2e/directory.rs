@@ -83,6 +83,8 @@ fn a_key_is_held_to_its_principal_and_scopes_until_it_ends() {
     server.principals(json!([{ "id": "agent:books", "active": false }]));
     assert_eq!([read(&bo, ""), read(&books, ANA)], [401, 403]);
 
+    let unspeakable = json!({ "principal": "user:li", "scopes": ["read"], "expires_at": "9999-12-31T23:59:59-05:00" });
+    assert!(mentions(&server.send("POST", "/v1/keys", unspeakable).1["detail"], "expires_at: the year"));
     let expiry = chrono::Utc::now() + chrono::TimeDelta::seconds(2);
     let brief = server.post("/v1/keys", json!({ "principal": "user:li", "scopes": ["read"], "expires_at": expiry }));
     std::thread::sleep((expiry - chrono::Utc::now()).to_std().unwrap_or_default());

@@ -119,6 +119,7 @@ impl Draft<'_> {
         if key.scopes.is_empty() {
             return Err(Error::Invalid("scopes: name at least one".into()));
         }
+        crate::fact::check_time("expires_at", key.expires_at.map(Into::into))?;
         if !key.is_valid(self.now()) {
             return Err(Error::Invalid("expires_at: that moment has passed".into()));
         }

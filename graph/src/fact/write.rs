@@ -136,9 +136,10 @@ impl Support {
     }
 }
 
+/// RFC 3339 has four digits of year, and a time may be shown at its own offset or in UTC.
 pub(crate) fn check_time(field: &str, time: Option<Time>) -> Result<()> {
     match time {
-        Some(time) if !(1..=9999).contains(&time.year()) => {
+        Some(time) if !(1..=9999).contains(&time.year()) || time.to_utc().year() > 9999 => {
             Err(Error::Invalid(format!("{field}: the year must be between 1 and 9999")))
         }
         _ => Ok(()),

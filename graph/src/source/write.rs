@@ -1,6 +1,5 @@
 //! Writing, editing and deleting sources.
 
-use chrono::Datelike;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use utoipa::ToSchema;
@@ -78,9 +77,7 @@ impl NewSource {
         self.tethered_to.iter().try_for_each(|id| check_id("tethered_to", id, MOST_ID_BYTES))?;
         Error::check_limit("text", self.text.len(), MOST_TEXT_BYTES, "bytes")?;
         Error::check_limit("readers", self.readers.len(), MOST_READERS, "entries")?;
-        if !(1..=9999).contains(&self.occurred_at.year()) {
-            return Err(Error::Invalid("occurred_at: the year must be between 1 and 9999".into()));
-        }
+        crate::fact::check_time("occurred_at", Some(self.occurred_at))?;
         let optional = [
             ("collection", &self.collection, MOST_ID_BYTES),
             ("thread", &self.thread, MOST_ID_BYTES),
