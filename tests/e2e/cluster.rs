@@ -4,7 +4,6 @@ use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
 use crate::harness::*;
 
@@ -109,17 +108,4 @@ fn a_node_that_is_cut_off_refuses_to_read() {
     assert_eq!(far.status("GET", "/healthz", Value::Null), 503);
     silent.store(false, Ordering::SeqCst);
     assert!(!far.sees(ANA, "report"));
-}
-
-#[test]
-#[ignore = "needs PostgreSQL, and STEMMA_TEST_RESTART to be a command that restarts it; run it alone"]
-fn restarting_the_database_loses_nothing() {
-    let [node] = nodes();
-    node.add([source("report", "The margin fell.", &["everyone"]), source("memo", "Budgets close.", &["everyone"])]);
-    node.revoke(&["report"]);
-    let restart = std::env::var("STEMMA_TEST_RESTART").unwrap();
-    assert!(std::process::Command::new("sh").args(["-c", &restart]).status().unwrap().success());
-    std::thread::sleep(Duration::from_millis(100));
-    assert!(node.sees(ANA, "memo") && !node.sees(ANA, "report"));
-    assert_eq!(node.add([source("later", "It goes on.", &["everyone"])]), ["created"]);
 }

@@ -1,56 +1,13 @@
-//! A node that is killed, runs out of disk or loses its indexes keeps every write that it acknowledged.
+//! A node that is killed, runs out of disk, loses its indexes or has its clock jump keeps every write that it acknowledged.
 
 use std::path::Path;
 use std::time::Duration;
 
 use rand::prelude::*;
 
+use crate::acknowledged::Acknowledged;
+use crate::erasure::left_in;
 use crate::harness::*;
-
-/// What a client has been promised.
-#[derive(Default)]
-struct Acknowledged {
-    kept: Vec<String>,
-    withdrawn: Vec<String>,
-}
-
-impl Acknowledged {
-    /// Imports, consolidates, revokes, erases and backs up, until the server stops answering.
-    fn work(&mut self, api: &Api, round: u64, rng: &mut StdRng) -> Option<()> {
-        let ok =
-            |method, route: &str, body| api.try_send(method, route, &body).ok().filter(|(status, _)| *status < 300);
-        for step in 0.. {
-            match rng.random_range(0..10) {
-                0 => drop(ok("POST", "/v1/consolidate", json!({}))?),
-                1 => drop(ok("GET", "/v1/backup", Value::Null)?),
-                kind @ 2..5 if !self.kept.is_empty() => {
-                    let id = self.kept.swap_remove(rng.random_range(0..self.kept.len()));
-                    let route = if kind == 2 { "/v1/erasures" } else { "/v1/revocations" };
-                    ok("POST", route, json!({ "sources": [id], "reason": "withdrawn" }))?;
-                    self.withdrawn.push(id);
-                }
-                _ => {
-                    let ids: Vec<String> =
-                        (0..rng.random_range(1..8)).map(|n| format!("r{round}s{step}n{n}x")).collect();
-                    let sources = ids.iter().map(|id| source(id, &format!("Parcel {id} arrived late."), &["everyone"]));
-                    ok("POST", "/v1/sources", json!({ "sources": sources.collect::<Vec<_>>() }))?;
-                    self.kept.extend(ids);
-                }
-            }
-        }
-        None
-    }
-
-    fn check(&self, server: &Server) {
-        let listed = server.get(&format!("/v1/sources?limit=10000&{ANA}"));
-        let ids: Vec<&str> =
-            listed["sources"].as_array().unwrap().iter().map(|it| it["id"].as_str().unwrap()).collect();
-        assert_eq!(self.kept.iter().find(|id| !ids.contains(&id.as_str())), None, "an acknowledged write is gone");
-        assert_eq!(self.withdrawn.iter().find(|id| ids.contains(&id.as_str())), None, "a revocation was undone");
-        assert!(self.kept.iter().rev().take(3).all(|id| server.shows(ANA, id)));
-        assert!(self.withdrawn.iter().rev().take(3).all(|id| !server.shows(ANA, id)));
-    }
-}
 
 #[test]
 fn kills_at_random_moments_lose_nothing() {
@@ -60,7 +17,7 @@ fn kills_at_random_moments_lose_nothing() {
         for round in 0..10 {
             let (api, moment) = (Api::clone(&server), Duration::from_millis(rng.random_range(20..400)));
             std::thread::scope(|scope| {
-                let client = scope.spawn(|| promised.work(&api, round, &mut rng));
+                let client = scope.spawn(|| promised.work(&api, round, usize::MAX, &mut rng));
                 std::thread::sleep(moment);
                 assert!(!client.is_finished(), "a request failed before the kill: {}", server.log());
                 server.kill();
@@ -74,7 +31,80 @@ fn kills_at_random_moments_lose_nothing() {
         let facts = below["nodes"].as_array().unwrap().iter().filter(|node| node["kind"] == "fact");
         assert_eq!(facts.count(), 1, "consolidation resumed without a duplicate");
         server.cli(&["verify"]);
+        server.kill();
+        assert_eq!(left_in(&server.data(), &Vec::from_iter(promised.erased.iter().map(String::as_str))), [""; 0]);
     }
+}
+
+#[test]
+fn a_backup_that_is_cut_off_leaves_the_one_before_it() {
+    use std::io::{Read, Write};
+    let server = Server::organization();
+    let file = server.home.path().join("backup.zip");
+    server.cli(&["backup", file.to_str().unwrap()]);
+    let sound = std::fs::read(&file).unwrap();
+    // A stand-in for a server that dies in mid-answer, behind a proxy that states no length.
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    for length in [0, sound.len() / 2, sound.len() - 30] {
+        let refusal = std::thread::scope(|scope| {
+            scope.spawn(|| {
+                let mut stream = listener.accept().unwrap().0;
+                stream
+                    .write_all(&[b"HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n", &sound[..length]].concat())
+                    .unwrap();
+                stream.shutdown(std::net::Shutdown::Write).unwrap();
+                stream.read_to_end(&mut Vec::new()).ok();
+            });
+            cli_error(&server.data(), &["backup", file.to_str().unwrap(), "--server", &url, "--key", ROOT_KEY])
+        });
+        assert!(refusal.contains("not a sound backup") && std::fs::read(&file).unwrap() == sound, "{refusal}");
+    }
+}
+
+#[test]
+fn a_ledger_that_is_cut_short_or_overwritten_is_refused_and_left_alone() {
+    let mut server = Server::on_sqlite().staffed();
+    server.add([source("filler", &"Pallets and crates? ".repeat(20_000), &["everyone"])]);
+    server.stop();
+    let file = server.data().join("ledger.sqlite");
+    let sound = std::fs::read(&file).unwrap();
+    for damaged in [&sound[..sound.len() / 2], &sound[..50], &vec![7; sound.len()]] {
+        std::fs::write(&file, damaged).unwrap();
+        let refusal = cli_error(&server.data(), &["principals", "list"]);
+        assert!(refusal.contains("ledger"), "{refusal}");
+        assert!(std::fs::read(&file).unwrap() == damaged);
+    }
+}
+
+#[test]
+#[ignore = "needs STEMMA_TEST_FAKETIME to be the path of libfaketime"]
+fn a_clock_that_jumps_loses_nothing_and_undoes_nothing() {
+    let (library, folder) = (std::env::var("STEMMA_TEST_FAKETIME").unwrap(), tempfile::tempdir().unwrap());
+    let (clock, draft) = (folder.path().join("clock"), folder.path().join("draft"));
+    let set = |offset: &str| std::fs::write(&draft, offset).and_then(|()| std::fs::rename(&draft, &clock)).unwrap();
+    set("+0d");
+    let environment = [
+        ("LD_PRELOAD", library.as_str()),
+        ("FAKETIME_TIMESTAMP_FILE", clock.to_str().unwrap()),
+        ("FAKETIME_NO_CACHE", "1"),
+        ("FAKETIME_DONT_FAKE_MONOTONIC", "1"),
+    ];
+    let mut server = Server::with_environment(&environment).staffed();
+    let tomorrow = chrono::Utc::now() + chrono::TimeDelta::days(1);
+    let key = server.post("/v1/keys", json!({ "principal": "user:ana", "scopes": ["read"], "expires_at": tomorrow }));
+    let (mut promised, mut rng) = (Acknowledged::default(), StdRng::seed_from_u64(1));
+    for (round, offset) in (0..).zip(["-400d", "+400d", "+0d"]) {
+        set(offset);
+        promised.work(&server, round, 20, &mut rng).unwrap();
+        promised.check(&server);
+        let status = server.with_key(key["key"].as_str().unwrap()).status("GET", "/v1/whoami", Value::Null);
+        assert_eq!(status, if offset == "+400d" { 401 } else { 200 }, "a key expires by the node's clock");
+    }
+    server.kill();
+    server.start();
+    promised.check(&server);
+    server.cli(&["verify"]);
 }
 
 fn files_under(folder: &Path) -> Vec<std::path::PathBuf> {
@@ -144,7 +174,7 @@ fn a_full_disk_refuses_writes_whole_and_loses_nothing() {
         )
     };
     let kept = (0..1_000).map(|n| format!("n{n}x")).take_while(|id| write(&server, id) == 200).collect();
-    let promised = Acknowledged { kept, withdrawn: Vec::new() };
+    let promised = Acknowledged { kept, ..Acknowledged::default() };
     assert!((1..1_000).contains(&promised.kept.len()) && !server.sees(ANA, &format!("n{}x", promised.kept.len())));
     promised.check(&server);
 

@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod acknowledged;
 mod agents;
 mod audit;
 mod backup;
@@ -9,6 +10,7 @@ mod changes;
 mod cluster;
 mod console;
 mod consolidation;
+mod database;
 mod demo;
 mod directory;
 mod durability;
@@ -22,6 +24,7 @@ mod identity;
 mod imports;
 mod lineage;
 mod manifests;
+mod overload;
 mod recall;
 mod released;
 mod review;

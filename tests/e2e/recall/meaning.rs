@@ -109,6 +109,28 @@ fn each_text_is_embedded_once_for_each_model() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL"]
+fn postgres_gives_a_new_node_the_vectors_that_another_has_made() {
+    let (endpoint, database) = (Endpoint::start(), new_database().unwrap());
+    let node = |model| Server::on(Some(&database), &endpoint.environment(model));
+    let first = node("one").staffed();
+    first.add(public(&[("a", "Red automobile"), ("b", "Kind physician")]));
+    first.settle();
+    for model in ["one", "two"] {
+        let joined = node(model);
+        joined.settle();
+        assert_eq!([ask(&joined, "car"), ask(&joined, "doctor")], [["a"], ["b"]]);
+        assert_eq!(endpoint.times_asked(&format!("{model} Red automobile")), 1, "{model}");
+    }
+
+    let mut client = postgres::Client::connect(&database, postgres::NoTls).unwrap();
+    let mut shared = || client.query("SELECT FROM stemma_shared", &[]).unwrap().len();
+    let before = shared();
+    first.post("/v1/erasures", json!({ "sources": ["b"], "reason": "request" }));
+    assert_eq!(shared(), before / 2, "an erasure takes its vectors under every model");
+}
+
+#[test]
 fn words_work_while_the_model_does_not() {
     let endpoint = Endpoint::start();
     let server = Server::with_environment(&endpoint.environment("one")).staffed();
