@@ -1,7 +1,7 @@
 //! What every operation of the OpenAPI document has in common.
 
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
-use utoipa::openapi::{Content, InfoBuilder, License, OpenApi, Ref, ResponseBuilder};
+use utoipa::openapi::{Components, Content, InfoBuilder, License, OpenApi, Ref, RefOr, ResponseBuilder, Schema};
 use utoipa::{PartialSchema, ToSchema};
 
 use super::Problem;
@@ -15,6 +15,7 @@ pub fn complete(mut document: OpenApi) -> OpenApi {
         .build();
     let components = document.components.get_or_insert_default();
     components.schemas.insert(Problem::name().into(), Problem::schema());
+    open_extended(components);
     components.add_security_scheme("key", SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)));
     document.security = Some(vec![SecurityRequirement::new("key", Vec::<String>::new())]);
 
@@ -29,4 +30,35 @@ pub fn complete(mut document: OpenApi) -> OpenApi {
         }
     }
     document
+}
+
+/// A schema that another extends cannot forbid further properties, or nothing would match the two together.
+fn open_extended(components: &mut Components) {
+    let parts = components.schemas.values().flat_map(|schema| match schema {
+        RefOr::T(Schema::AllOf(whole)) => whole.items.clone(),
+        _ => Vec::new(),
+    });
+    for part in parts.collect::<Vec<_>>() {
+        if let RefOr::Ref(part) = part
+            && let Some((_, name)) = part.ref_location.rsplit_once('/')
+            && let Some(RefOr::T(Schema::Object(object))) = components.schemas.get_mut(name)
+        {
+            object.additional_properties = None;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn no_schema_that_is_extended_is_closed() {
+        let document = serde_json::to_value(crate::http::document()).unwrap();
+        let schemas = document["components"]["schemas"].as_object().unwrap();
+        let parts: Vec<_> = schemas.values().filter_map(|schema| schema["allOf"].as_array()).flatten().collect();
+        assert!(!parts.is_empty());
+        for part in parts {
+            let schema = part["$ref"].as_str().map_or(part, |path| document.pointer(&path[1..]).unwrap());
+            assert_ne!(schema["additionalProperties"], false, "{part}");
+        }
+    }
 }

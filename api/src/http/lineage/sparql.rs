@@ -5,7 +5,7 @@ use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
 use stemma_lineage::RdfSyntax;
 use stemma_lineage::sparql::{Query, Results};
-use utoipa::IntoParams;
+use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
 use crate::Who;
@@ -17,12 +17,13 @@ pub fn routes() -> Routes {
     Routes::new().routes(routes!(get_sparql, post_sparql)).routes(routes!(export_rdf))
 }
 
-#[derive(Debug, Default, Deserialize, IntoParams)]
+#[derive(Debug, Default, Deserialize, IntoParams, ToSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[into_params(parameter_in = Query)]
 struct Protocol {
     /// One SELECT, ASK, CONSTRUCT or DESCRIBE query.
     #[param(value_type = Option<String>)]
+    #[schema(value_type = String)]
     query: Vec<String>,
     /// The view is the default graph, and has no named ones: any graph that is named here is empty.
     default_graph_uri: Vec<String>,
@@ -48,7 +49,7 @@ async fn get_sparql(request: Asking<Protocol>, headers: HeaderMap) -> Result<Res
 
 /// Query the reader's view with SPARQL, sent as the body or in a form
 #[utoipa::path(post, path = "/v1/sparql", tag = "lineage", params(Who, Protocol),
-    request_body(content((String = "application/sparql-query"), (String = "application/x-www-form-urlencoded"))),
+    request_body(content((String = "application/sparql-query"), (inline(Protocol) = "application/x-www-form-urlencoded"))),
     responses((status = 200, description = "In the format that `Accept` asks for; by default JSON, or Turtle for a graph",
         content((Object = "application/sparql-results+json"), (String = "text/turtle")))))]
 async fn post_sparql(request: Asking<Protocol>, headers: HeaderMap, Raw(body): Raw) -> Result<Response, Problem> {
