@@ -1,6 +1,7 @@
 //! What one reader may see, as folders of Markdown and CSV, and writing a document back.
 
 mod alignment;
+mod edited;
 mod merge;
 mod page;
 mod tree;
@@ -8,7 +9,7 @@ mod write_back;
 
 use std::collections::BTreeMap;
 
-pub use page::EditedDocument;
+pub use edited::EditedDocument;
 use serde::{Deserialize, Serialize};
 use stemma_graph::{Error, Result};
 use utoipa::{IntoParams, ToSchema};

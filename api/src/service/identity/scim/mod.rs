@@ -2,6 +2,7 @@
 
 mod filter;
 mod patch;
+mod refusal;
 mod resource;
 mod schema;
 
@@ -10,38 +11,14 @@ use serde_json::{Value, json};
 use stemma_graph::{Draft, Error, Scope, Snapshot};
 
 use self::filter::Filter;
+pub use self::refusal::Refusal;
+use self::refusal::Result;
 use self::resource::Resource;
+use self::schema::MOST_RESULTS;
 pub use self::schema::{Kind, service_provider_config};
 use crate::service::{Caller, Service};
 
 const USUAL_RESULTS: i64 = 100;
-const MOST_RESULTS: i64 = 1_000;
-
-/// An error, with the keyword that RFC 7644 has for it.
-#[derive(Debug)]
-pub struct Refusal {
-    pub error: Error,
-    pub keyword: Option<&'static str>,
-}
-
-type Result<T> = std::result::Result<T, Refusal>;
-
-impl Refusal {
-    fn invalid(keyword: &'static str, detail: impl Into<String>) -> Self {
-        Self { error: Error::Invalid(detail.into()), keyword: Some(keyword) }
-    }
-}
-
-impl From<Error> for Refusal {
-    fn from(error: Error) -> Self {
-        let keyword = match error {
-            Error::Invalid(_) => Some("invalidValue"),
-            Error::Conflict(_) => Some("uniqueness"),
-            _ => None,
-        };
-        Self { error, keyword }
-    }
-}
 
 /// Unknown parameters are ignored, as RFC 7644 asks: some providers add flags of their own.
 #[derive(Debug, Default, Deserialize)]

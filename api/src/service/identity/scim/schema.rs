@@ -3,8 +3,7 @@
 use serde_json::{Map, Value, json};
 use stemma_graph::{Error, Result};
 
-use super::MOST_RESULTS;
-
+pub(super) const MOST_RESULTS: i64 = 1_000;
 const MOST_TEXT_BYTES: usize = 500;
 const MOST_EMAILS: usize = 100;
 
