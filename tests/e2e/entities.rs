@@ -116,6 +116,24 @@ fn sixteen_writers_lose_no_update() {
 }
 
 #[test]
+fn a_checked_write_with_an_id_can_be_retried() {
+    let server = records();
+    write(&server, [supplier("acme", "jan", json!({ "lead_days": 14 }))]);
+    let expect = json!({ "expect": { "lead_days": field(&server, ANA, "lead_days")["fact"] } });
+    let checked = |id: &str, days: u32| {
+        with(with(supplier("acme", "feb", json!({ "lead_days": days })), expect.clone()), json!({ "write_id": id }))
+    };
+    assert_eq!(write(&server, [checked("a", 15)])["changed"], json!(["lead_days"]));
+    assert_eq!(write(&server, [checked("a", 15)]), json!({ "id": "supplier:acme", "changed": [] }));
+    for other in [checked("b", 15), checked("b", 15), checked("a", 16)] {
+        assert_eq!(attempt(&server, other).0, 409);
+    }
+    write(&server, [supplier("acme", "feb", json!({ "lead_days": 30 }))]);
+    write(&server, [checked("a", 15)]);
+    assert_eq!(field(&server, ANA, "lead_days")["value"], 30, "a late retry undoes nothing");
+}
+
+#[test]
 fn expect_is_judged_on_what_the_writer_sees() {
     let server = records();
     write(&server, [supplier("acme", "deal", json!({ "lead_days": 3 }))]);

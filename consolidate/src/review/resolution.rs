@@ -127,6 +127,7 @@ fn new_value(view: &View, finding: &Finding) -> Result<EntityWrite> {
             source: statement.quoted()?.source()?.id.to_string(),
             valid_from: statement.fact()?.occurred_at,
             expect: [(value.field.to_string(), Some(current.public_id()))].into(),
+            write_id: None,
         })
     });
     write.ok_or_else(|| Error::Conflict("the statement no longer gives that field a value".into()))

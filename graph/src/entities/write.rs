@@ -16,6 +16,8 @@ use crate::{Derived, Draft, Error, Input, Node, NodeId, Result, Time, View};
 
 /// Larger loads are tables.
 const MOST_WRITES: usize = 10_000;
+/// The records of the writes that had a `write_id`.
+const WRITTEN: &str = "entities/written/";
 
 /// New values for some fields of one entity. Fields that are left out keep theirs.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
@@ -36,6 +38,10 @@ pub struct EntityWrite {
     /// current, nothing is written.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub expect: BTreeMap<String, Option<String>>,
+    /// Any text that is new for each write, such as a UUID. If this very write has succeeded before, it succeeds
+    /// again and stores nothing, whatever `expect` would say by now.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub write_id: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -99,8 +105,10 @@ impl Draft<'_> {
         let (mut inherited, mut answers) = (None, Vec::with_capacity(writes.len()));
         let mut effects: HashMap<(EntityId, Arc<str>), Effect> = HashMap::default();
         for (at, write) in writes.iter().enumerate() {
+            let is_retry = self.note_write(write, writer)?;
             let view = self.view(writer.reader);
-            let planned = plan(view.now(), write, writer).map_err(|error| error.at(format_args!("entities[{at}]")));
+            let planned =
+                plan(view.now(), write, writer, is_retry).map_err(|error| error.at(format_args!("entities[{at}]")));
             let Plan { id, facts, mut inputs } = planned?;
             let facts: Vec<Arc<Fact>> = facts.into_iter().map(Arc::new).collect();
             for (fact, value) in facts.iter().filter_map(|fact| Some((fact, fact.field_value()?))) {
@@ -127,6 +135,19 @@ impl Draft<'_> {
             names.dedup();
         }
         Ok(answers)
+    }
+
+    /// Says whether this writer has made this write before. Its content alone cannot tell: two workers who count up
+    /// from the same value send the same write, and one of them must be refused.
+    fn note_write(&mut self, write: &EntityWrite, writer: &Writer<'_>) -> Result<bool> {
+        if write.write_id.is_none() {
+            return Ok(false);
+        }
+        let whole = (writer.reader.asker(), writer.reader.agent(), writer.run.map(|run| &run.id), write);
+        let hash = self.fingerprint(&serde_json::to_vec(&whole).map_err(std::io::Error::from)?);
+        let key = [WRITTEN, &hex::encode(&hash[..16])].concat();
+        let is_retry = self.records.record(&key).is_some();
+        self.put_record(&key, &true).map(|()| is_retry)
     }
 }
 
@@ -157,7 +178,7 @@ fn shows(now: Vantage<'_>, written: &FieldValue, values: &[Value]) -> bool {
     }
 }
 
-fn plan(now: Vantage<'_>, write: &EntityWrite, writer: &Writer<'_>) -> Result<Plan> {
+fn plan(now: Vantage<'_>, write: &EntityWrite, writer: &Writer<'_>, is_retry: bool) -> Result<Plan> {
     let (view, actor) = (now.view, writer.reader.actor());
     let definition = view.writable_type(&write.type_name, actor)?;
     check_time("valid_from", write.valid_from)?;
@@ -168,6 +189,9 @@ fn plan(now: Vantage<'_>, write: &EntityWrite, writer: &Writer<'_>) -> Result<Pl
     let key = |part: &str| operations.iter().find(|(name, ..)| *name == part)?.1.first()?.1.first();
     let id = definition.id(&write.type_name, key).map_err(|error| error.at("fields"))?;
     let source = view.source(&write.source).ok_or_else(|| Error::not_found("source", &write.source))?;
+    if is_retry {
+        return Ok(Plan { id, facts: Vec::new(), inputs: Vec::new() });
+    }
     let checked = check_expectations(now, definition, &id, write)?;
 
     let inputs: Vec<Input> = source.cited().collect();

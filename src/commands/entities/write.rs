@@ -71,7 +71,7 @@ impl Command {
                     split(text).map(|(name, fact)| (name.to_owned(), (!fact.is_empty()).then(|| fact.to_owned())))
                 };
                 let expect = expect.iter().map(expectation).collect::<Result<_>>()?;
-                let entities = vec![EntityWrite { type_name, fields, source, valid_from, expect }];
+                let entities = vec![EntityWrite { type_name, fields, source, valid_from, expect, write_id: None }];
                 let route = Route::new("/v1/entities").with(&session.who(&reader))?;
                 session.print(&client.post(route, &EntityBatch { entities, run: None })?, |written: &EntityOutcomes| {
                     written.entities.iter().map(outcome).collect()
