@@ -85,3 +85,17 @@ fn commands_are_the_same_on_a_folder_and_through_its_server() {
     assert_eq!(server.cli(&["sources", "show", "note"]), served);
     assert!(cli_error(&server.home.path().join("elsewhere"), &["sources", "list"]).contains("stemma import"));
 }
+
+#[test]
+fn a_users_key_that_names_an_agent_finds_its_source_by_the_id_that_it_gave() {
+    let server = Server::organization();
+    let (ana, helped) = (server.key("user:ana", &["read", "write"]), "agent=agent:helper");
+    let post = |route: &str, body: Value| ana.post(&format!("{route}?{helped}"), body);
+    let written = post("/v1/sources", json!({ "sources": [source("notes", "Acme is slow.", &["everyone"])] }));
+    assert_eq!(ana.get(&format!("/v1/sources/notes?{helped}"))["id"], written["sources"][0]["id"]);
+    post("/v1/sources", json!({ "sources": [derived("digest", &["notes"])] }));
+    post("/v1/facts", json!({ "text": "Acme is late.", "derived_from": { "sources": ["notes"] } }));
+    post("/v1/entities", json!({ "entities": [crate::entities::supplier("acme", "notes", json!({}))] }));
+    ana.ok("DELETE", &format!("/v1/sources/notes?{helped}"), Value::Null);
+    assert!(!ana.sees(helped, "notes"));
+}

@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 use stemma_consolidate::{Stance, assess};
 use stemma_graph::fact::{NewFact, When, Writer};
-use stemma_graph::source::own_id;
 use stemma_graph::{DerivedFrom, Draft, Error, IdKind, Memory, MemoryKind, NodeId, Result, Scope, Status, Time};
 use utoipa::ToSchema;
 
@@ -59,16 +58,6 @@ impl Admitted {
             qualifier: |text| if let Stance::Guess { qualifier } = assess(text) { Some(qualifier) } else { None },
         }
     }
-
-    /// Lets a writer name its own sources by the ids that it gave them.
-    pub(super) fn resolve_own<'a>(&self, draft: &Draft, sources: impl IntoIterator<Item = &'a mut String>) {
-        let (view, owner) = (draft.view(&self.reader), &draft.directory().get(self.reader.actor()).id);
-        for id in sources.into_iter().filter(|id| view.source(id).is_none()) {
-            if let Some(own) = view.source(&own_id(owner, id)) {
-                *id = own.public_id();
-            }
-        }
-    }
 }
 
 impl Service {
@@ -77,7 +66,7 @@ impl Service {
         let (call, new) = (call.in_run(run.as_deref())?, NewFact { text, derived_from, occurred_at, supersedes });
         let (node, bare) = self.write(&call, "write_fact", |draft, admitted| {
             let mut new = new.clone();
-            admitted.resolve_own(draft, &mut new.derived_from.sources);
+            call.caller.resolve_sources(&draft.view(&admitted.reader), &mut new.derived_from.sources);
             let node = draft.write_fact(&new, &admitted.writer(&call))?;
             let written = draft.view(&admitted.reader).node(node).and_then(|node| Some(node.fact()?.status));
             let occurred_at = new.occurred_at.unwrap_or(draft.now().fixed_offset());
@@ -95,7 +84,7 @@ impl Service {
             let fact = draft.view(&admitted.reader).find(id).filter(|node| node.fact().is_some()).map(|node| node.id());
             let fact = fact.ok_or_else(|| Error::not_found("fact", id))?;
             let mut named = request.derived_from.clone();
-            admitted.resolve_own(draft, &mut named.sources);
+            call.caller.resolve_sources(&draft.view(&admitted.reader), &mut named.sources);
             let mut evidence = draft.inputs(&named, Some(&admitted.reader))?;
             if let Some(run) = &admitted.run {
                 evidence.extend(draft.inherit(run)?);

@@ -23,7 +23,7 @@ use crate::source::Stretch;
 use crate::{Node, NodeId, PrincipalId, Time};
 
 /// How far ahead of ours a writer's clock may be.
-pub(crate) const CLOCK_SKEW: chrono::TimeDelta = chrono::TimeDelta::minutes(1);
+pub const CLOCK_SKEW: chrono::TimeDelta = chrono::TimeDelta::minutes(1);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]

@@ -27,7 +27,10 @@ impl Service {
     pub fn write_entities(&self, call: &Call, mut batch: EntityBatch) -> Result<EntityOutcomes> {
         let call = call.in_run(batch.run.as_deref())?;
         let written = self.write(&call, "write_entities", |draft, admitted| {
-            admitted.resolve_own(draft, batch.entities.iter_mut().map(|write| &mut write.source));
+            call.caller.resolve_sources(
+                &draft.view(&admitted.reader),
+                batch.entities.iter_mut().map(|write| &mut write.source),
+            );
             draft.write_entities(&batch.entities, &admitted.writer(&call))
         });
         match written {
@@ -46,7 +49,7 @@ impl Service {
     /// Merges an entity into another or undoes that, and returns the fact that says so.
     pub fn merge_entities(&self, call: &Call, mut merge: NewMerge) -> Result<Memory> {
         let (node, bare) = self.write(call, "merge_entities", |draft, admitted| {
-            admitted.resolve_own(draft, [&mut merge.source]);
+            call.caller.resolve_sources(&draft.view(&admitted.reader), [&mut merge.source]);
             let node = draft.merge_entities(&merge, &admitted.writer(call))?;
             let occurred_at = merge.valid_from.unwrap_or(draft.now().fixed_offset());
             Ok((node, bare_fact(draft, node, "", Some(Status::Stated), occurred_at)))

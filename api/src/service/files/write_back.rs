@@ -53,10 +53,10 @@ pub struct EditConflict {
 
 /// The document, if the call may change it. That depends on its id and its own fields, so it reveals nothing.
 fn editable<'v>(view: &'v View<'v>, call: &Call, id: &str) -> Result<Node<'v>> {
-    let actor = view.directory().get(view.reader().ok_or_else(|| Error::not_found("source", id))?.actor());
-    let holder = call.caller.principal.filter(|_| !call.caller.has(Scope::Delegate));
-    let own = own_id(&holder.map_or(actor, |holder| view.directory().get(holder)).id, id);
-    let node = view.source(id).or_else(|| view.source(&own)).ok_or_else(|| Error::not_found("source", id))?;
+    let found = view.reader().zip(call.caller.find_source(view, id));
+    let (reader, node) = found.ok_or_else(|| Error::not_found("source", id))?;
+    let actor = view.directory().get(reader.actor());
+    let own = own_id(&view.directory().get(call.caller.owner(reader)).id, id);
     if !call.caller.has(Scope::Ingest) && node.public_id() != own {
         return Err(Error::Forbidden(format!(
             "`{id}` is another's, and editing it needs a key with the scope `ingest`"

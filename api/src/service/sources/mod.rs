@@ -1,6 +1,7 @@
 //! Sources: writing them, reading them, and why one is hidden.
 
 mod hidden;
+mod own;
 mod read;
 mod write;
 

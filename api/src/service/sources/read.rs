@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use stemma_graph::source::own_id;
 use stemma_graph::{Error, Node, Result, SourceKind, Time};
 use utoipa::{IntoParams, ToSchema};
 
@@ -94,11 +93,10 @@ pub struct CollectionList {
 }
 
 impl Service {
-    /// The source with this id or, failing that, the one that the reader's actor wrote under it.
+    /// The source with this id or, failing that, the one that the caller wrote under it.
     pub fn source(&self, call: &Call, id: &str) -> Result<SourceDetail> {
         self.read(call, "source", |view| {
-            let own = || view.source(&own_id(&view.directory().get(view.reader()?.actor()).id, id));
-            let source = view.source(id).or_else(own).and_then(|node| SourceDetail::show(node, usize::MAX));
+            let source = call.caller.find_source(view, id).and_then(|node| SourceDetail::show(node, usize::MAX));
             source.ok_or_else(|| Error::not_found("source", id))
         })
     }

@@ -1,17 +1,15 @@
 //! Writing and deleting sources, as a connector or in one's own name.
 
-use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
+use stemma_graph::fact::CLOCK_SKEW;
 use stemma_graph::source::own_id;
-use stemma_graph::{Draft, Error, InRun, NewSource, Outcome, PrincipalId, Reader, Result, Scope};
+use stemma_graph::{Draft, Error, InRun, NewSource, Outcome, Reader, Result, Scope};
 use utoipa::ToSchema;
 
 use crate::service::access::named_run;
-use crate::service::{Call, Operation, Service};
+use crate::service::{Call, Caller, Operation, Service};
 
 const MOST_IN_BATCH: usize = 10_000;
-/// How far a writer's clock may run ahead of ours.
-const CLOCK_SKEW: TimeDelta = TimeDelta::minutes(1);
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -36,9 +34,10 @@ pub struct SourceOutcomes {
     pub sources: Vec<SourceOutcome>,
 }
 
-struct Writer {
-    /// Whose sources they are, and what they may cite. `None` for a connector.
-    own: Option<(PrincipalId, Reader)>,
+struct Writer<'c> {
+    caller: &'c Caller,
+    /// What its sources may cite. `None` for a connector.
+    own: Option<Reader>,
     run: Option<InRun>,
 }
 
@@ -59,41 +58,41 @@ impl Service {
     pub fn delete_source(&self, call: &Call, id: &str) -> Result<()> {
         call.caller.require_any(&[Scope::Write, Scope::Ingest])?;
         self.store.write(|draft| {
-            let owner = self.source_writer(draft, call, "delete_source")?.own.map(|(owner, _)| owner);
+            let owner = self.source_writer(draft, call, "delete_source")?.own.map(|reader| call.caller.owner(&reader));
             let stored = owner.map_or_else(|| id.into(), |owner| own_id(&draft.directory().get(owner).id, id));
             if draft.delete_source(&stored)? { Ok(()) } else { Err(Error::not_found("source", id)) }
         })
     }
 
-    fn source_writer(&self, draft: &Draft, call: &Call, name: &'static str) -> Result<Writer> {
+    fn source_writer<'c>(&self, draft: &Draft, call: &'c Call, name: &'static str) -> Result<Writer<'c>> {
         let (caller, mut call) = (&call.caller, call.clone());
         caller.check_standing(draft)?;
         if caller.has(Scope::Ingest) && call.who.asker.is_none() && caller.binding.is_none() {
             let run = named_run(draft, &call)?.map(|run| self.run_audience(draft, run)).transpose()?;
-            return Ok(Writer { own: None, run });
+            return Ok(Writer { caller, own: None, run });
         }
         if call.who.asker.is_none() && caller.binding.is_none() {
             call.who.asker = caller.principal.map(|principal| draft.directory().get(principal).id.clone());
         }
         let admitted = self.admit(draft, &call, Operation { name, writes: true })?;
-        let owner = caller.principal.filter(|_| !caller.has(Scope::Delegate)).unwrap_or(admitted.reader.actor());
-        Ok(Writer { own: (!caller.has(Scope::Ingest)).then_some((owner, admitted.reader)), run: admitted.run })
+        Ok(Writer { caller, own: (!caller.has(Scope::Ingest)).then_some(admitted.reader), run: admitted.run })
     }
 }
 
-impl Writer {
+impl Writer<'_> {
     fn put(&self, draft: &mut Draft, source: &NewSource) -> Result<SourceOutcome> {
-        let own = self.own.as_ref().map(|(owner, reader)| as_own(draft, *owner, reader, source)).transpose()?;
+        let own = self.own.as_ref().map(|reader| as_own(draft, self.caller, reader, source)).transpose()?;
         let source = own.as_ref().unwrap_or(source);
-        let inputs = draft.inputs(&source.derived_from, self.own.as_ref().map(|(_, reader)| reader))?;
+        let inputs = draft.inputs(&source.derived_from, self.own.as_ref())?;
         let written = draft.put_source(source, inputs, self.run.as_ref())?;
         Ok(SourceOutcome { id: source.id.clone(), version: written.version, outcome: written.outcome })
     }
 }
 
-/// `source` as `owner` may write it: in their name, and in ids and threads that nobody else's can meet.
-fn as_own(draft: &Draft, owner: PrincipalId, reader: &Reader, source: &NewSource) -> Result<NewSource> {
+/// `source` as `caller` may write it: in its owner's name, and in ids and threads that nobody else's can meet.
+fn as_own(draft: &Draft, caller: &Caller, reader: &Reader, source: &NewSource) -> Result<NewSource> {
     source.check()?;
+    let owner = caller.owner(reader);
     let needs_ingest =
         |field: &str| Err(Error::Forbidden(format!("{field}: this needs a key with the scope `ingest`")));
     if source.author.as_ref().is_some_and(|author| draft.directory().find(author) != Some(owner)) {
@@ -108,15 +107,11 @@ fn as_own(draft: &Draft, owner: PrincipalId, reader: &Reader, source: &NewSource
     if source.occurred_at > draft.now() + CLOCK_SKEW {
         return Err(Error::Invalid("occurred_at: that is in the future".into()));
     }
-    let (owner, view, mut own) = (&draft.directory().get(owner).id, draft.view(reader), source.clone());
+    let (owner, mut own) = (&draft.directory().get(owner).id, source.clone());
     own.id = own_id(owner, &source.id);
     own.thread = Some(own_id(owner, source.thread.as_deref().unwrap_or_default()));
     own.author = Some(owner.clone());
-    for input in own.derived_from.sources.iter_mut().filter(|input| view.source(input).is_none()) {
-        if let Some(mine) = view.source(&own_id(owner, input)) {
-            *input = mine.public_id();
-        }
-    }
+    caller.resolve_sources(&draft.view(reader), &mut own.derived_from.sources);
     Ok(own)
 }
 
