@@ -93,17 +93,14 @@ fn importing_again_neither_undoes_a_revocation_nor_widens_history() {
 #[test]
 fn a_secret_tables_name_and_headers_are_secret_too() {
     let server = Server::organization();
-    let secret = |name: &str, content: &str| {
-        server.cli(&["tables", "import", &file(&server, name, content), "--readers", "group:finance"])
-    };
     import(&server, SHOPS, &["--readers", "everyone"]);
     let bo = server.key("user:bo", &["read"]);
     let routes =
         ["/v1/types", "/v1/entities?type=closure", "/v1/entities?type=shop&sort=zircon", "/v1/tables?type=shop"];
     let answers = || routes.map(|route| bo.send("GET", route, Value::Null));
     let before = answers();
-    secret("closures.csv", "id,Severance\n1,900\n");
-    secret("shops_2026.csv", "shopID,Zircon\n01,5\n");
+    secret(&server, "closures.csv", "id,Severance\n1,900\n");
+    secret(&server, "shops_2026.csv", "shopID,Zircon\n01,5\n");
     assert_eq!(answers(), before);
     let known = server.get(&format!("/v1/types?{LI}"));
     assert!(mentions(&known, "severance") && mentions(&known, "zircon"));
@@ -143,4 +140,91 @@ fn an_export_runs_no_formula_and_imports_as_the_same_values() {
     let export = server.cli(&["tables", "export", "shop", "--as", "user:bo"]);
     assert_eq!(export, "\u{feff}shop_id,margin,note\r\n01,-2.50,'=1+1\r\n02,3,\"ok;'@SUM(A1), \"\"x\"\"\"\r\n");
     assert_eq!(import(&server, &export, &[])["outcome"], "unchanged");
+}
+
+/// Imports a file for finance alone, and returns its source.
+fn secret(server: &Server, name: &str, content: &str) -> String {
+    let report =
+        server.cli(&["tables", "import", &file(server, name, content), "--readers", "group:finance", "--json"]);
+    serde_json::from_str::<Value>(&report).unwrap()[0]["source"].as_str().unwrap().into()
+}
+
+#[test]
+fn a_built_in_type_stays_for_those_who_cannot_read_the_table_that_replaces_it() {
+    // The first has another key, and the second the same key but a status that the built-in type does not allow.
+    for table in ["orderID,Zircon,Total\n7,5,much\n", "code,Zircon,Status\n7,5,lost\n"] {
+        let answers = [false, true].map(|holds_table| {
+            let mut server = Server::organization();
+            server.add([source("call", "We ordered.", &["everyone"])]);
+            let import = holds_table.then(|| secret(&server, "orders.csv", table));
+            let write = |fields: Value| {
+                let write = json!({ "type": "order", "source": "call", "fields": fields });
+                server.send("POST", &format!("/v1/entities?{BO}"), json!({ "entities": [write] }))
+            };
+            let mut answers = vec![
+                server.key("agent:books", &["read"]).send("GET", "/v1/types", Value::Null),
+                write(json!({ "code": "PO-1", "status": "lost" })),
+                write(json!({ "code": "PO-1", "zircon": 1 })),
+                write(json!({ "code": "PO-1", "status": "placed", "total": "9.50", "currency": "EUR" })),
+            ];
+            assert_eq!(answers[3].0, 200);
+            server.kill();
+            server.start();
+            let routes = ["/v1/types?", "/v1/tables?type=order&", "/v1/tables?type=order&sort=zircon&"];
+            let read = |reader: &str| routes.map(|route| server.send("GET", &format!("{route}{reader}"), Value::Null));
+            answers.extend(read(BO));
+            if let Some(import) = import {
+                assert!(["zircon", "EUR", "9.50"].iter().all(|word| mentions(&read(LI)[1].1, word)));
+                secret(&server, "orders.csv", &table.replace("Zircon", "Zircon,Beryl").replace(",5,", ",5,6,"));
+                assert_eq!(read(BO), answers[4..]);
+                server.post("/v1/revocations", json!({ "collection": import.split('/').next() }));
+                assert_eq!(read(LI), read(BO));
+            }
+            answers
+        });
+        assert_eq!(answers[0], answers[1]);
+    }
+}
+
+#[test]
+fn a_value_that_is_hidden_does_not_tell_of_its_field() {
+    let server = Server::organization();
+    secret(&server, "closures.csv", "id,Severance\n1,900\n");
+    server.add([source("call", "We spoke.", &["everyone"])]);
+    server.post(&format!("/v1/runs?{ANA}&agent=agent:books"), json!({ "id": "r", "goal": "Plan" }));
+    let write = json!({ "type": "closure", "source": "call", "fields": { "id": "2", "severance": 5 } });
+    server.post(&format!("/v1/entities?{ANA}&agent=agent:books&run=r"), json!({ "entities": [write] }));
+    assert!(!mentions(&server.get(&format!("/v1/types?{BO}")), "closure"));
+}
+
+#[test]
+fn a_column_links_only_to_a_type_that_all_its_readers_know() {
+    let server = Server::organization();
+    secret(&server, "closures.csv", "id,Severance\n1,900\n");
+    secret(&server, "payouts.csv", "id,closureID\n8,1\n");
+    server.cli(&["tables", "import", &file(&server, "tickets.csv", "id,closureID\n4,1\n"), "--readers", "everyone"]);
+    let field = |name: &str| server.get(&format!("/v1/types/{name}?{LI}"))["fields"]["closure_id"]["type"].take();
+    assert_eq!([field("payout"), field("ticket")], ["link", "text"]);
+}
+
+#[test]
+fn erasing_a_table_takes_its_name_and_headers_along() {
+    let mut server = Server::organization();
+    import(&server, SHOPS, &["--readers", "everyone"]);
+    let before = server.get("/v1/types");
+    let sources = [
+        secret(&server, "garnets.csv", "id,Severance,Opal\n1,900,\n"),
+        secret(&server, "garnets.csv", "id,Severance,Topaz\n1,900,2\n"),
+        secret(&server, "shops_2026.csv", "shopID,Zircon\n01,5\n"),
+        secret(&server, "orders.csv", "berylID,Total\n7,5\n"),
+    ];
+    server.post("/v1/erasures", json!({ "sources": sources }));
+    assert_eq!(server.get("/v1/types"), before);
+    server.cli(&["verify"]);
+    server.kill();
+    let words = ["garnet", "severance", "opal", "topaz", "zircon", "beryl"];
+    assert_eq!(crate::erasure::left_in(&server.data(), &words), [""; 0]);
+    server.start();
+    assert_eq!((server.get("/v1/types"), value(&server, BO, "shop_name")), (before, json!("Harbour")));
+    secret(&server, "orders.csv", "orderID,Total\n8,6\n");
 }

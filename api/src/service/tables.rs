@@ -61,7 +61,13 @@ impl Service {
                 self.import_table(draft, caller, table)
                     .map_err(|error| error.at(format_args!("table `{}`", table.name)))
             };
-            let outcomes = TableOutcomes { tables: batch.tables.iter().map(import).collect::<Result<_>>()? };
+            let mut outcomes = TableOutcomes { tables: batch.tables.iter().map(import).collect::<Result<_>>()? };
+            let view = self.oversee(caller, Overseer::Connector, draft)?;
+            for (table, outcome) in batch.tables.iter().zip(&mut outcomes.tables) {
+                if let Some(source) = &outcome.source {
+                    outcome.unknown_targets = view.unknown_targets(table, source)?;
+                }
+            }
             if batch.dry_run { Err(Unwritten::DryRun(outcomes)) } else { Ok(outcomes) }
         });
         match written {

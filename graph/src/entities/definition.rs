@@ -1,6 +1,5 @@
 //! What a type declares: its business key, its fields and who may write them.
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
@@ -135,18 +134,6 @@ impl EntityType {
             }
         }
         Ok(())
-    }
-
-    /// The type for someone who knows only of those inferred fields for which `is_seen` holds.
-    pub fn as_known(&self, is_seen: impl Fn(&str) -> bool) -> Option<Cow<'_, Self>> {
-        let unknown = self.fields.iter().filter(|(name, field)| field.inferred && !is_seen(name));
-        let unknown: BTreeSet<&String> = unknown.map(|(name, _)| name).collect();
-        if unknown.is_empty() {
-            return Some(Cow::Borrowed(self));
-        }
-        let mut known = (unknown.len() < self.fields.len()).then(|| self.clone())?;
-        known.fields.retain(|name, _| self.is_key(name) || !unknown.contains(name));
-        Some(Cow::Owned(known))
     }
 
     pub fn is_key(&self, field: &str) -> bool {

@@ -29,8 +29,10 @@ pub enum Change {
 pub(crate) struct Table {
     /// `None` once the type is removed.
     pub definition: Option<Arc<EntityType>>,
-    /// False while the definition is this version's built-in one, and not the ledger's.
-    pub is_stored: bool,
+    /// What `definition` took the place of, if a table invented it. This holds for whoever sees no such table.
+    pub displaced: Option<Arc<EntityType>>,
+    /// False while the definition that everyone knows is this version's built-in one, and not the ledger's.
+    is_stored: bool,
     pub ids: Column<EntityId>,
     rows: Lookup,
     pub fields: Arc<BTreeMap<Arc<str>, Cells>>,
@@ -81,14 +83,22 @@ impl Default for Entities {
             successors: Postings::default(),
         };
         for (name, definition) in built_in_types() {
-            let table = entities.table_or_new(&name);
-            entities.tables[table].definition = Some(Arc::new(definition));
+            entities.table_mut(&name).definition = Some(Arc::new(definition));
         }
         entities
     }
 }
 
 impl Table {
+    pub fn is_built_in(&self) -> bool {
+        !self.is_stored && self.displaced.is_none()
+    }
+
+    /// Each that some reader has.
+    pub fn definitions(&self) -> impl Iterator<Item = &Arc<EntityType>> {
+        self.definition.iter().chain(&self.displaced)
+    }
+
     pub fn row(&self, id: &EntityId) -> Option<usize> {
         self.rows.find(id, |row| self.ids[row as usize] == *id).map(|row| row as usize)
     }
@@ -97,6 +107,11 @@ impl Table {
 impl Entities {
     pub fn table(&self, type_name: &str) -> Option<&Table> {
         Some(&self.tables[*self.table_of.get(type_name)? as usize])
+    }
+
+    pub(super) fn table_mut(&mut self, type_name: &str) -> &mut Table {
+        let at = self.table_or_new(type_name);
+        &mut self.tables[at]
     }
 
     pub fn id(&self, Row(table, row): Row) -> &EntityId {
@@ -177,7 +192,7 @@ impl Entities {
     fn table_or_new(&mut self, type_name: &str) -> usize {
         let at = self.table_of.get(type_name).copied().unwrap_or_else(|| {
             let (ids, rows, fields) = Default::default();
-            let at = self.tables.push(Table { definition: None, is_stored: false, ids, rows, fields });
+            let at = self.tables.push(Table { definition: None, displaced: None, is_stored: false, ids, rows, fields });
             self.table_of.insert(type_name.into(), at);
             at
         });
@@ -211,10 +226,16 @@ impl Entities {
         }
         cell.push(node, fact, value);
 
-        let Some(definition) = table.definition.clone() else { return };
+        for definition in [table.definition.clone(), table.displaced.clone()].into_iter().flatten() {
+            self.index_meaning(node, row, value, &definition);
+        }
+    }
+
+    /// Notes the names and links that a value is under one definition.
+    fn index_meaning(&mut self, node: NodeId, row: Row, value: &FieldValue, definition: &EntityType) {
         let field = definition.fields.get(&*value.field);
         if definition.is_key(&value.field)
-            && let Some(key) = names::spoken_key(&definition, &value.entity)
+            && let Some(key) = names::spoken_key(definition, &value.entity)
         {
             self.learn(key, row, node);
         }
@@ -247,9 +268,12 @@ impl Snapshot {
     pub(crate) fn apply_entities(&mut self, Change::Defined { name, definition }: Change) {
         let at = self.entities.table_or_new(&name);
         let table = &mut self.entities.tables[at];
-        let definition = definition.and_then(|json| serde_json::from_str(&json).ok()).map(Arc::new);
-        let before = std::mem::replace(&mut table.definition, definition);
-        table.is_stored = true;
+        let definition = definition.and_then(|json| serde_json::from_str::<EntityType>(&json).ok());
+        let is_invented = definition.as_ref().is_some_and(EntityType::is_invented);
+        let before = std::mem::replace(&mut table.definition, definition.map(Arc::new));
+        let known_to_all = table.displaced.take().or(before.clone().filter(|before| !before.is_invented()));
+        table.displaced = known_to_all.filter(|_| is_invented);
+        table.is_stored |= table.displaced.is_none();
         self.entities.learn_stored_names(at, before.as_deref(), &self.graph);
     }
 }

@@ -4,6 +4,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::index::Table;
 use super::words::{self, Words};
 use super::{EntityId, EntityType, FieldKind, Value, fold_name};
 use crate::fact::Operation;
@@ -83,11 +84,12 @@ impl View<'_> {
         let learned = index.learned.all().rev().take_while(|(at, _)| *at >= watermark && self.reader().is_none());
         let mut names = Vec::new();
         for id in learned.map(|(_, row)| index.id(row)) {
-            let Some(definition) = self.entity_type(id.type_name()) else { continue };
-            let fields = definition.fields.iter().filter(|(_, field)| field.naming);
-            let facts = fields.flat_map(|(name, _)| index.facts(id, name));
-            let values = facts.filter_map(|node| self.node(*node)?.fact()?.field_value());
-            names.extend(values.flat_map(|value| value.texts()).chain(spoken_key(definition, id)).map(fold_name));
+            for definition in index.table(id.type_name()).into_iter().flat_map(Table::definitions) {
+                let fields = definition.fields.iter().filter(|(_, field)| field.naming);
+                let facts = fields.flat_map(|(name, _)| index.facts(id, name));
+                let values = facts.filter_map(|node| self.node(*node)?.fact()?.field_value());
+                names.extend(values.flat_map(|value| value.texts()).chain(spoken_key(definition, id)).map(fold_name));
+            }
         }
         names.sort_unstable();
         names.dedup();

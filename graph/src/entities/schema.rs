@@ -1,17 +1,16 @@
 //! The types of a store, and changing them without orphaning a stored value.
 
-use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
-use super::index::{Change, stored_value};
+use super::index::{Change, Table, stored_value};
 use super::{EntityType, Field};
 use crate::fact::{FieldValue, Operation};
 use crate::{Draft, Error, PrincipalId, Result, Snapshot, View};
 
 impl Snapshot {
     /// The types without what was inferred from tables, which are the same for everyone. In order of name.
-    pub fn declared_types(&self) -> impl Iterator<Item = (&str, Cow<'_, EntityType>)> {
-        let known = |name: &str| self.entities.table(name)?.definition.as_ref()?.as_known(|_| false);
+    pub fn declared_types(&self) -> impl Iterator<Item = (&str, Arc<EntityType>)> {
+        let known = |name: &str| self.entities.table(name)?.as_known(false, |_| false);
         self.entities.table_of.keys().filter_map(move |name| Some((name.as_str(), known(name)?)))
     }
 }
@@ -21,17 +20,7 @@ impl View<'_> {
     pub fn entity_type(&self, name: &str) -> Option<&EntityType> {
         let index = &self.snapshot.entities;
         let known = self.memo.types.get_or_init(|| vec![OnceLock::new(); index.table_of.len()]);
-        let work_out = || {
-            let table = index.table(name)?;
-            let is_seen = |field: &str| {
-                let mut sources = table.fields.get(field).into_iter().flat_map(|cells| cells.sources.iter());
-                self.reader().is_none() || sources.any(|source| self.node(*source).is_some())
-            };
-            match table.definition.as_ref()?.as_known(is_seen)? {
-                Cow::Borrowed(_) => table.definition.clone(),
-                Cow::Owned(narrower) => Some(Arc::new(narrower)),
-            }
-        };
+        let work_out = || self.as_known(index.table(name)?);
         known.get(*index.table_of.get(name)? as usize)?.get_or_init(work_out).as_deref()
     }
 
@@ -42,7 +31,8 @@ impl View<'_> {
 
     /// Whether a built-in type has never been changed or written to. Only the unfiltered view can tell.
     pub fn is_type_unused(&self, name: &str) -> bool {
-        self.reader().is_none() && self.snapshot.entities.table(name).is_some_and(|table| !table.is_stored)
+        let is_unused = |table: &Table| table.is_built_in() && !table.fields.keys().any(|name| table.has_values(name));
+        self.reader().is_none() && self.snapshot.entities.table(name).is_some_and(is_unused)
     }
 
     /// The type, where naming an unknown one is bad input.
@@ -73,7 +63,8 @@ impl Draft<'_> {
         if let Some(writers) = &mut definition.writers {
             *writers = self.directory.ids(self.directory.resolve_all(writers).map_err(|error| error.at("writers"))?);
         }
-        let before = self.entities.table(name).filter(|table| table.is_stored).and_then(|t| t.definition.as_deref());
+        let before =
+            self.entities.table(name).filter(|table| !table.is_built_in()).and_then(|t| t.definition.as_deref());
         if before == Some(&definition) {
             return Ok(false);
         }
@@ -91,7 +82,7 @@ impl Draft<'_> {
 
     /// Puts a built-in type into the ledger before its first value, so that a later version's cannot orphan it.
     pub(super) fn pin_type(&mut self, name: &str) -> Result<()> {
-        match self.entities.table(name).filter(|table| !table.is_stored).and_then(|table| table.definition.clone()) {
+        match self.entities.table(name).filter(|table| table.is_built_in()).and_then(|table| table.definition.clone()) {
             Some(definition) => self.define_type(name, &definition).map(drop),
             None => Ok(()),
         }
@@ -101,16 +92,19 @@ impl Draft<'_> {
     fn check_no_orphans(&self, name: &str, after: &EntityType) -> Result<()> {
         let Some(table) = self.entities.table(name) else { return Ok(()) };
         let Some(before) = &table.definition else { return Ok(()) };
+        let displaced = table.displaced.as_ref().filter(|_| !after.key.is_empty() && after.is_invented());
         let refuse =
             |reason: String| Err(Error::Conflict(format!("this would orphan stored values of `{name}`: {reason}")));
         for (field, cells) in table.fields.iter().filter(|(_, cells)| cells.facts().next().is_some()) {
-            let Some(new) = after.fields.get(&**field) else {
+            let Some(new) = after.fields.get(&**field).or_else(|| displaced?.fields.get(&**field)) else {
                 return refuse(format!("the field `{field}` holds {}", cells.facts().count()));
             };
             if before.key != after.key {
                 return refuse(format!("their ids are made from the key {}", before.key.join(" + ")));
             }
-            let Some(old) = before.fields.get(&**field).filter(|old| *old != new) else { continue };
+            let Some(old) = table.definitions().find_map(|it| it.fields.get(&**field)).filter(|old| *old != new) else {
+                continue;
+            };
             let values = cells.facts().filter_map(|node| stored_value(&self.graph, node));
             match values.filter(|value| !fits(value, old, new)).count() {
                 0 => {}

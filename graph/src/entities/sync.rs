@@ -15,12 +15,18 @@ use crate::graph::Gate;
 use crate::revocation::Selector;
 use crate::source::MOST_ID_BYTES;
 use crate::{
-    Derived, Draft, Error, Input, NewSource, Node, NodeId, Outcome, PrincipalId, Relation, Result, SourceKind, Time,
-    View, check_id,
+    Derived, Draft, Error, Input, NewSource, Node, NodeId, Outcome, PrincipalId, Relation, Result, Source, SourceKind,
+    Time, View, check_id,
 };
 
 /// Of the content's hash, in a source's id.
 const HASH_DIGITS: usize = 12;
+/// How the collection and the source ids of a table start.
+const TABLES: &str = "table:";
+
+pub(super) fn is_import(source: &Source) -> bool {
+    source.id.starts_with(TABLES)
+}
 
 /// The rows of one table, already typed.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
@@ -75,18 +81,22 @@ pub struct TableOutcome {
     pub ended: usize,
     /// Rows of earlier imports that this one lacks. They end only if it is `complete`.
     pub missing_rows: usize,
+    /// Types that its columns link to, and that only tables hidden from some of its readers have filled. The links
+    /// tell those readers of them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unknown_targets: Vec<String>,
 }
 
 impl Draft<'_> {
     /// The caller has decided that `by` may write this type as a connector.
     pub fn import_table(&mut self, table: &NewTable, by: Option<PrincipalId>) -> Result<TableOutcome> {
         check_id("name", &table.name, MOST_ID_BYTES / 2)?;
-        let (collection, view) = (format!("table:{}", table.name), View::new(self, None));
+        let (collection, view) = (format!("{TABLES}{}", table.name), View::new(self, None));
         // Anyone may put a source of their own into any collection, but not under these ids.
-        let is_import =
+        let is_version =
             |node: &Node| node.source().is_some_and(|source| source.id.starts_with(&format!("{collection}/")));
         let selected = self.select(&Selector::Collection(collection.clone())).into_iter();
-        let earlier: Vec<Node> = selected.filter_map(|node| view.node(node)).filter(is_import).collect();
+        let earlier: Vec<Node> = selected.filter_map(|node| view.node(node)).filter(is_version).collect();
         let (writes, missing_rows) = differences(&view, table, &earlier)?;
         let (source, is_repeat) = self.next_source(table, &collection, &earlier)?;
         let restated = restated(&view, table, &source, &earlier, is_repeat)?;
@@ -111,6 +121,7 @@ impl Draft<'_> {
             stored: 0,
             ended: 0,
             missing_rows,
+            unknown_targets: Vec::new(),
         };
         for source in &restated {
             if self.put_source(source, Vec::new(), None)?.outcome == Outcome::Updated {

@@ -110,7 +110,9 @@ impl Field {
     pub fn to_json(&self, value: &Value) -> Json {
         match value {
             Value::Boolean(truth) => Json::Bool(*truth),
-            Value::Number(number) if self.kind == FieldKind::Integer => i64::try_from(*number).ok().into(),
+            Value::Number(number) if self.kind == FieldKind::Integer && number.is_integer() => {
+                i64::try_from(*number).ok().into()
+            }
             other => Json::String(other.to_string()),
         }
     }

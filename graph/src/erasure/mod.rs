@@ -8,6 +8,7 @@ mod redaction;
 mod tombstone;
 mod withdrawals;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -17,6 +18,7 @@ pub use self::person::{Finding, Tie};
 use self::tombstone::{Fingerprint, Tombstone};
 pub use self::withdrawals::{Reapplied, Withdrawals};
 use crate::directory::erased_alias;
+use crate::entities::Remnant;
 use crate::graph::Gate;
 use crate::node::Body;
 use crate::revocation::Selector;
@@ -51,7 +53,7 @@ pub struct Erasure {
     people: Vec<PrincipalId>,
     /// What to take out of the strings that are in no node. The purge empties it.
     names: Names,
-    /// The records that held those names, with their new values.
+    /// Records with their new values, in order of key. Without `people`, those also replace all earlier values.
     rewritten: Vec<(String, String)>,
     /// The keys of the records that go.
     dropped: Vec<Fingerprint>,
@@ -82,6 +84,8 @@ pub(crate) struct Erasures {
     people: imbl::OrdSet<PrincipalId>,
     /// Those whose text the ledger still holds, by revision.
     unrestated: imbl::Vector<(u64, Arc<Erasure>)>,
+    /// What those erasures left of the types that their tables had filled.
+    remnants: imbl::Vector<(u64, Remnant)>,
     latest: u64,
     restated_through: u64,
     purged_through: u64,
@@ -118,6 +122,7 @@ impl Snapshot {
             Change::Restated { through } => {
                 self.erasures.restated_through = through;
                 self.erasures.unrestated.retain(|(revision, _)| *revision > through);
+                self.erasures.remnants.retain(|(revision, _)| *revision > through);
             }
             Change::Purged { through } => self.erasures.purged_through = through,
         }
@@ -127,10 +132,16 @@ impl Snapshot {
         let is_derived = |node: &&NodeId| matches!(self.graph.bodies[node.index()], Body::Derived(_));
         self.erasures.derived.extend(erasure.nodes.iter().filter(is_derived).copied());
         self.erasures.tombstones.extend(erasure.tombstones.iter().copied());
-        for node in self.graph.descendants(&erasure.nodes) {
+        let doomed = self.graph.descendants(&erasure.nodes);
+        let (types, revision) = (self.types_filled_by(&doomed), self.revision());
+        for node in doomed {
             self.graph.flag(node, Gate::ERASED | Gate::REVOKED, true);
             self.entities.forget(node, &self.graph);
             self.graph.bodies[node.index()] = Body::Derived(Derived::Erased);
+        }
+        for name in types {
+            let remnant = self.prune_type(name);
+            self.erasures.remnants.extend(remnant.map(|remnant| (revision, remnant)));
         }
         erasure.redacted.iter().for_each(|&source| self.redact_in_memory(source));
     }
@@ -176,6 +187,16 @@ impl Draft<'_> {
             self.forget(*person, names, &mut erasure)?;
             erasure.rewritten.retain(|(key, _)| !targets.records.contains(key));
         }
+        self.push(crate::Change::Erasure(Change::Erased(Box::new(erasure))))
+    }
+
+    /// Gives records new JSON values in place of all that they have had, and removes those of `dropped` likewise.
+    pub fn erase_in_records(&mut self, rewritten: BTreeMap<String, String>, dropped: &[String]) -> Result<()> {
+        if rewritten.is_empty() && dropped.is_empty() {
+            return Ok(());
+        }
+        let dropped = dropped.iter().map(|key| self.fingerprint(key.as_bytes())).collect();
+        let erasure = Erasure { rewritten: rewritten.into_iter().collect(), dropped, ..Erasure::default() };
         self.push(crate::Change::Erasure(Change::Erased(Box::new(erasure))))
     }
 

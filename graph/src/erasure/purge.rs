@@ -62,7 +62,8 @@ impl Snapshot {
         for mut change in entry.changes()? {
             self.blank_nodes(&mut change, &mut next);
             let mut later = self.erasures.unrestated.iter().filter(|(revision, _)| entry.revision <= *revision);
-            if later.all(|(_, erasure)| self.blank_strings(&mut change, erasure)) {
+            if later.all(|(_, erasure)| self.blank_strings(&mut change, erasure)) && self.blank_type(&mut change, entry)
+            {
                 content.push(&change)?;
             }
         }
@@ -100,14 +101,26 @@ impl Snapshot {
         }
     }
 
-    /// Takes a person out of the strings that are in no node. False if the whole change is to go.
+    /// Takes the headers of erased tables out of a definition. False if the whole change is to go.
+    fn blank_type(&self, change: &mut Change, entry: &Entry) -> bool {
+        let Change::Entities(defined) = change else { return true };
+        let mut later = self.erasures.remnants.iter().filter(|(revision, _)| entry.revision <= *revision);
+        later.all(|(_, remnant)| remnant.restate(defined))
+    }
+
+    /// Takes what was erased out of the strings that are in no node. False if the whole change is to go.
     fn blank_strings(&self, change: &mut Change, erasure: &Erasure) -> bool {
-        let Erasure { people, names, dropped, .. } = erasure;
-        if people.is_empty() && dropped.is_empty() {
+        let Erasure { people, names, rewritten, dropped, .. } = erasure;
+        if people.is_empty() && rewritten.is_empty() && dropped.is_empty() {
             return true;
         }
         let strike = |key: &str, json: &mut String| {
-            if let Some(struck) = json.parse().ok().and_then(|value| names.struck_from_json(key, value)) {
+            let struck = if people.is_empty() {
+                rewritten.binary_search_by(|(other, _)| other.as_str().cmp(key)).ok().map(|at| rewritten[at].1.clone())
+            } else {
+                json.parse().ok().and_then(|value| names.struck_from_json(key, value))
+            };
+            if let Some(struck) = struck {
                 *json = struck;
             }
         };

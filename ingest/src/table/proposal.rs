@@ -22,6 +22,8 @@ pub struct Wishes {
     /// The headers of the key's columns.
     pub key: Vec<String>,
     pub spelling: Spelling,
+    /// By table: the types that none of its columns is to be taken for a link to.
+    pub unlinked: BTreeMap<String, BTreeSet<String>>,
 }
 
 /// A mapping to accept or edit, and for each table what was guessed.
@@ -38,6 +40,7 @@ pub fn propose(tables: &[Table], known: &BTreeMap<String, KnownType>, wishes: &W
     let mut proposal = Proposal::default();
     for table in tables {
         let name = type_name(table);
+        let targets = &targets - wishes.unlinked.get(&table.name).unwrap_or(&BTreeSet::new());
         let mut guess = Guess::new(table, &name, &targets, wishes.spelling)?;
         let earlier = proposal.mapping.types.get(&name).map(|definition| (definition, false));
         let (definition, fields) =

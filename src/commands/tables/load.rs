@@ -16,6 +16,10 @@ use crate::client::Client;
 use crate::commands::entities::describe_type;
 use crate::output::count;
 
+type Catalogue = BTreeMap<String, KnownType>;
+/// By table.
+type Notes = BTreeMap<String, Vec<String>>;
+
 /// A table file, and who may read it. With no readers, those of its last import.
 pub struct FoundTable {
     pub path: PathBuf,
@@ -41,7 +45,7 @@ pub fn import_found(client: &Client, files: &[FoundTable], dry_run: bool) -> Res
     Load::read(files, Wishes::default())?.import(client, None, &NewTable::default(), dry_run)
 }
 
-pub(super) fn catalogue(client: &Client) -> Result<BTreeMap<String, KnownType>> {
+pub(super) fn catalogue(client: &Client) -> Result<Catalogue> {
     let TypeCatalogue { types, unused } = client.get("/v1/types")?;
     let known = |(name, definition)| {
         let replaceable = unused.contains(&name);
@@ -80,40 +84,26 @@ impl Load {
         Ok(self)
     }
 
-    pub fn propose(&self, known: &BTreeMap<String, KnownType>) -> Result<Proposal> {
+    pub fn propose(&self, known: &Catalogue) -> Result<Proposal> {
         Ok(table::propose(&self.tables, known, &self.wishes)?)
     }
 
     /// `terms` holds what all of the tables have in common.
     pub fn import(
-        self,
+        mut self,
         client: &Client,
         mapping: Option<Mapping>,
         terms: &NewTable,
         dry_run: bool,
     ) -> Result<Vec<TableReport>> {
         let known = catalogue(client)?;
-        let Proposal { mut mapping, mut notes } = match mapping {
-            Some(mapping) => Proposal { mapping, ..Proposal::default() },
-            None => self.propose(&known)?,
+        let (mut batch, mut notes) = match mapping {
+            Some(mapping) => (self.batch(mapping, &known, terms)?, Notes::new()),
+            None => self.discreet_batch(client, &known, terms)?,
         };
-        let mut types = mapping.types.clone();
-        types.retain(|name, definition| known.get(name).is_none_or(|known| known.definition != *definition));
-        for (name, known) in known {
-            mapping.types.entry(name).or_insert(known.definition);
-        }
-        let records = all(self.tables.iter().map(|table| mapping.records(table, self.wishes.spelling)))?;
-        let mut batch = TableBatch { types, tables: Vec::new(), dry_run };
-        for ((table, readers), records) in self.tables.into_iter().zip(self.readers).zip(records) {
-            notes.entry(table.name.clone()).or_default().extend(table.notes);
-            batch.tables.push(NewTable {
-                name: table.name,
-                type_name: records.type_name,
-                fields: records.fields,
-                rows: records.rows,
-                readers: Some(readers).filter(|readers| !readers.is_empty()),
-                ..terms.clone()
-            });
+        batch.dry_run = dry_run;
+        for table in self.tables {
+            notes.entry(table.name).or_default().extend(table.notes);
         }
         let TableOutcomes { tables } = client.post("/v1/tables", &batch)?;
         let report = |outcome: TableOutcome| TableReport {
@@ -122,6 +112,45 @@ impl Load {
             outcome,
         };
         Ok(tables.into_iter().map(report).collect())
+    }
+
+    /// The proposed batch, with no new link to a type that is a secret from some of the table's readers. Only the
+    /// store can tell which those are, so new links are rehearsed.
+    fn discreet_batch(&mut self, client: &Client, known: &Catalogue, terms: &NewTable) -> Result<(TableBatch, Notes)> {
+        loop {
+            let Proposal { mapping, notes } = self.propose(known)?;
+            let batch = self.batch(mapping, known, terms)?;
+            let mut fields = batch.types.values().flat_map(|definition| definition.fields.values());
+            let mut has_news = false;
+            if fields.any(|field| field.inferred && field.to.is_some()) {
+                for outcome in client.post::<TableOutcomes>("/v1/tables", &batch)?.tables {
+                    let unlinked = self.wishes.unlinked.entry(outcome.name).or_default();
+                    outcome.unknown_targets.into_iter().for_each(|target| has_news |= unlinked.insert(target));
+                }
+            }
+            if !has_news {
+                return Ok((batch, notes));
+            }
+        }
+    }
+
+    /// As a dry run.
+    fn batch(&self, mut mapping: Mapping, known: &Catalogue, terms: &NewTable) -> Result<TableBatch> {
+        let mut types = mapping.types.clone();
+        types.retain(|name, definition| known.get(name).is_none_or(|known| known.definition != *definition));
+        for (name, known) in known {
+            mapping.types.entry(name.clone()).or_insert_with(|| known.definition.clone());
+        }
+        let records = all(self.tables.iter().map(|table| mapping.records(table, self.wishes.spelling)))?;
+        let tables = self.tables.iter().zip(&self.readers).zip(records).map(|((table, readers), records)| NewTable {
+            name: table.name.clone(),
+            type_name: records.type_name,
+            fields: records.fields,
+            rows: records.rows,
+            readers: (!readers.is_empty()).then(|| readers.clone()),
+            ..terms.clone()
+        });
+        Ok(TableBatch { types, tables: tables.collect(), dry_run: true })
     }
 }
 
@@ -151,6 +180,9 @@ impl fmt::Display for TableReport {
         }
         if let Some(definition) = &self.declared {
             write!(f, "\n    declared {type_name}: {}", describe_type(definition))?;
+        }
+        for target in &self.outcome.unknown_targets {
+            write!(f, "\n    its links name the type {target}, which not all of its readers knew of")?;
         }
         self.notes.iter().try_for_each(|note| write!(f, "\n    {note}"))
     }

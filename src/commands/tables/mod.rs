@@ -123,7 +123,8 @@ impl Files {
             found.extend(files.into_iter().map(|path| FoundTable { path, readers: readers.to_vec() }));
         }
         let spelling = Spelling { decimal: self.decimal, dates: self.dates, offset: self.utc_offset };
-        let load = Load::read(&found, Wishes { type_name: self.type_name, key: self.key_columns, spelling })?;
+        let wishes = Wishes { type_name: self.type_name, key: self.key_columns, spelling, ..Wishes::default() };
+        let load = Load::read(&found, wishes)?;
         self.name.into_iter().try_fold(load, Load::named)
     }
 }

@@ -59,7 +59,8 @@ impl Service {
         let view = self
             .oversee(caller, overseer, &snapshot)
             .or_else(|_| holder.reader(&snapshot).map(|reader| snapshot.view(&reader)));
-        let declared = || snapshot.declared_types().map(|(name, it)| (name.to_owned(), it.into_owned())).collect();
+        let declared =
+            || snapshot.declared_types().map(|(name, it)| (name.to_owned(), EntityType::clone(&it))).collect();
         Ok(view.map_or_else(|_| TypeCatalogue { types: declared(), unused: Vec::new() }, |view| catalogue(&view)))
     }
 
