@@ -76,7 +76,7 @@ struct State {
     run: Run,
     revision: u64,
     mark: u64,
-    /// Erasing a person rewrites records in place.
+    /// Erasure rewrites records in place.
     erasure: u64,
 }
 
@@ -90,7 +90,11 @@ impl Default for Journal {
     }
 }
 
-fn event_key(run: &Name, place: usize) -> String {
+pub(crate) fn summary_key(run: &Name) -> String {
+    format!("{SUMMARIES}{run}")
+}
+
+pub(crate) fn event_key(run: &Name, place: usize) -> String {
     format!("run/event/{run}/{place}")
 }
 
@@ -154,7 +158,7 @@ impl Journal {
     }
 
     fn summarize(draft: &mut Draft<'_>, run: &Run) -> Result<()> {
-        draft.put_record(&format!("{SUMMARIES}{}", run.id), &run.summary())
+        draft.put_record(&summary_key(&run.id), &run.summary())
     }
 }
 

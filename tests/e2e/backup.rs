@@ -92,6 +92,24 @@ fn an_old_backup_is_restored_without_what_was_withdrawn_since() {
 }
 
 #[test]
+fn a_revocation_succeeds_though_the_file_of_withdrawals_must_wait() {
+    let apart = tempfile::tempdir().unwrap();
+    let (drive, withdrawals) = (apart.path().join("drive"), apart.path().join("drive/withdrawals.json"));
+    let mut server = Server::with_environment(&[("STEMMA_WITHDRAWALS", text(&withdrawals))]).staffed();
+    server.add([source("draft", "Old plan.", &["everyone"])]);
+    assert!(server.revoke(&["draft"])["id"].is_string());
+    assert!(mentions(&server.get("/metrics"), "withdrawals_file_behind 1") && server.log().contains("out of date"));
+    server.kill();
+    std::fs::create_dir(drive).unwrap();
+    server.start();
+    let kept = std::fs::read_to_string(&withdrawals).unwrap();
+    assert!(kept.contains("draft") && mentions(&server.get("/metrics"), "withdrawals_file_behind 0"));
+
+    drop(Server::with_environment(&[("STEMMA_WITHDRAWALS", text(&withdrawals))]));
+    assert_eq!(std::fs::read_to_string(&withdrawals).unwrap(), kept, "a store that starts empty leaves it alone");
+}
+
+#[test]
 fn a_damaged_archive_restores_nothing() {
     let server = Server::on_sqlite().staffed();
     server.add([source("memo", "Pay 100 dollars?", &["everyone"])]);

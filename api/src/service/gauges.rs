@@ -13,6 +13,11 @@ impl Service {
             ("ledger_revision", "Entries in the ledger", snapshot.revision() as i64),
             ("nodes", "Sources, memories and the other nodes of the graph", snapshot.next_node().0.into()),
             ("principals", "Users, agents and groups", snapshot.directory().count() as i64 - 1),
+            (
+                "withdrawals_file_behind",
+                "1 while the file of withdrawals cannot be written",
+                self.backup.is_behind().into(),
+            ),
         ];
         if caller.has(Scope::Admin) {
             let (consolidating, embedding) = (self.consolidation_progress(caller)?, self.recall_status(caller)?);

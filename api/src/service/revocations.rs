@@ -109,7 +109,7 @@ impl Service {
         let revoke = || self.store.write(|draft| draft.revoke(selector.clone(), &withdrawal.reason, caller.principal));
         let id = (!withdrawal.dry_run).then(revoke).transpose()?;
         if id.is_some() {
-            self.keep_withdrawals()?;
+            self.keep_withdrawals();
         }
         let snapshot = self.store.snapshot()?;
         let view = self.oversee(caller, Overseer::Admin, &snapshot)?;
@@ -119,7 +119,8 @@ impl Service {
     pub fn lift(&self, caller: &Caller, id: &str) -> Result<()> {
         caller.require(Scope::Admin)?;
         self.store.write(|draft| draft.lift(id))?;
-        self.keep_withdrawals()
+        self.keep_withdrawals();
+        Ok(())
     }
 
     pub fn revocations(&self, caller: &Caller) -> Result<RevocationList> {

@@ -61,6 +61,46 @@ fn erasing_a_source_takes_the_agents_words_out_of_the_run() {
 }
 
 #[test]
+fn erasure_reaches_the_ids_and_names_that_the_agent_chose() {
+    let server = Server::organization();
+    server.principals(json!([{ "id": "agent:legal" }, { "id": "group:audit", "members": ["agent:legal"] }]));
+    let mut server = stage(server, json!({ "consultants": ["agent:legal"] }));
+    let fields = json!({ "number": { "type": "integer" }, "price": { "type": "integer", "mirror": true } });
+    server.ok("PUT", "/v1/types/part", json!({ "key": ["number"], "fields": fields }));
+    server.add([source("erp", "A sync.", &["everyone"])]);
+    let part = json!({ "type": "part", "fields": { "number": 7, "price": 140 }, "source": "erp" });
+    server.post(&format!("/v1/entities?{ANA}"), json!({ "entities": [part] }));
+    server.allowed(BOOKS, "first", "ARTIFACT_CREATED", json!({ "name": "p", "type": "patch", "hash": "h" }));
+    let untouched = server.whole_run(ANA);
+    server.give_report();
+    let events = [
+        (BOOKS, "HYPOTHESIS_RAISED", json!({ "text": "It fell." })),
+        (ANA, "HYPOTHESIS_SETTLED", json!({ "hypothesis": "garnet0", "verdict": "confirm" })),
+        (BOOKS, "ARTIFACT_CREATED", json!({ "name": "garnet.md", "type": "garnet", "hash": "garnet" })),
+        (BOOKS, "APPROVAL_REQUESTED", json!({ "artifact": "garnet" })),
+        (BOOKS, "FIELD_CHANGE_REQUESTED", json!({ "entity": "part:7", "field": "price", "value": 1 })),
+        (ANA, "APPROVAL_GRANTED", json!({ "decision": "garnet4" })),
+        (BOOKS, "CONSULTATION_REQUESTED", json!({ "agent": "agent:legal", "text": "Is it safe?" })),
+        (BOOKS, "REPLY_POSTED", json!({ "text": "It fell." })),
+        (BOOKS, "ARTIFACT_CREATED", json!({ "name": "p", "type": "patch", "hash": "garnet2" })),
+    ];
+    let play = |api: &Api| {
+        let report = |(n, (reader, kind, payload))| api.report(reader, &format!("garnet{n}"), kind, payload);
+        Vec::from_iter(events.clone().into_iter().enumerate().map(report))
+    };
+    let answers = play(&server);
+    assert!(answers.iter().all(|(status, answer)| *status == 200 && answer["decision"] != "deny"), "{answers:?}");
+
+    server.post("/v1/erasures", json!({ "sources": ["report"] }));
+    assert_eq!((play(&server), server.whole_run(ANA)), (answers.clone(), untouched.clone()));
+    server.cli(&["verify"]);
+    server.kill();
+    assert_eq!(crate::erasure::left_in(&server.data(), &["garnet"]), [""; 0]);
+    server.start();
+    assert_eq!((play(&server), server.whole_run(ANA)), (answers, untouched));
+}
+
+#[test]
 fn only_an_engine_resets_the_context() {
     let server = staged(json!({}));
     let agent = server.key("agent:books", &["read", "write"]);

@@ -61,6 +61,7 @@ impl Service {
             let (apps, runs, pending_decisions) = (handed.apps, handed.runs, handed.pending_decisions);
             Ok(Offboarded { user: user.id, keys, agents, apps, runs, pending_decisions })
         })?;
-        self.keep_withdrawals().map(|()| offboarded)
+        self.keep_withdrawals();
+        Ok(offboarded)
     }
 }

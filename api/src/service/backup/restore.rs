@@ -13,7 +13,7 @@ use stemma_graph::{Error, Result, Store};
 use stemma_lineage::archive;
 
 use crate::Config;
-use crate::service::erasure::records_of;
+use crate::service::erasure::reapply;
 
 /// In the data folder. A restored ledger leaves it only when it is whole, and its withdrawals have been applied.
 const WORKSHOP: &str = "restoring";
@@ -82,7 +82,7 @@ pub fn restore(config: &Config, path: &Path, withdrawals: Option<&Withdrawals>) 
         let ledger = open_ledger(&workshop, None)?;
         Contents { entries, receipts }.put_into(&*ledger)?;
         let (store, system) = Store::on(ledger)?;
-        let reapplied = withdrawals.map(|all| store.write(|draft| draft.reapply(all, records_of))).transpose()?;
+        let reapplied = withdrawals.map(|all| store.write(|draft| reapply(draft, all))).transpose()?;
         // An index that is left in the folder is of another history, and is rebuilt at the next start.
         store.purge(&system, || Ok(())).map(|()| reapplied)?
     };

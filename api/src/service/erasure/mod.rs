@@ -9,31 +9,29 @@ use std::sync::Arc;
 use chrono::{DateTime, Utc};
 use parking_lot::{Mutex, MutexGuard};
 use serde::{Deserialize, Serialize};
-use stemma_graph::erasure::{Targets, Withdrawals};
-use stemma_graph::{Draft, Error, IdKind, NodeKind, Record, Result, Scope, Snapshot, System, View};
+use stemma_graph::erasure::{Reapplied, Targets, Withdrawals};
+use stemma_graph::{Draft, Error, IdKind, NodeKind, Record, Result, Scope, Snapshot, View};
 use utoipa::ToSchema;
 
 pub use self::holds::{Hold, HoldList, NewHold};
-pub(super) use self::person::records_of;
 pub use self::person::{PersonData, PersonErasure, PersonItem, PersonQuery};
+pub(super) use self::retention::Expiry;
 pub use self::retention::{Retention, Sweep, Swept};
 use super::oversight::Overseer;
 use super::revocations::{Impact, Withdrawal, check_reason};
-use super::{Caller, Parts, Service};
+use super::{Caller, Parts, Service, runs};
 
 const ERASURES: &str = "erasure/";
 const MOST_MEMORIES: usize = 100_000;
 
 pub(super) struct State {
-    /// For the work that no caller asks for, and for the ledger itself.
-    system: System,
     purging: Mutex<()>,
     sweeper: retention::Sweeper,
 }
 
 impl State {
-    pub fn start(parts: &Parts) -> Result<Self> {
-        Ok(Self { system: parts.system.clone(), purging: Mutex::default(), sweeper: retention::Sweeper::default() })
+    pub fn start(_: &Parts) -> Result<Self> {
+        Ok(Self { purging: Mutex::default(), sweeper: retention::Sweeper::default() })
     }
 }
 
@@ -43,8 +41,8 @@ pub(super) fn resume(service: &Arc<Service>) -> Result<()> {
     if service.store.snapshot().map(|snapshot| snapshot.purged_through() < snapshot.latest_erasure())? {
         tracing::info!("finishing an erasure that was interrupted");
         drop(service.finish_erasures()?);
-        service.keep_withdrawals()?;
     }
+    service.catch_up_withdrawals()?;
     if service.config.serving {
         service.erasure.sweeper.start(service)?;
     }
@@ -107,11 +105,16 @@ pub struct ErasureList {
     pub erasures: Vec<ErasureReceipt>,
 }
 
+#[derive(Clone, Copy)]
+enum Mandate<'a> {
+    Admin(&'a Caller),
+    Retention(Expiry),
+}
+
 /// Who erases, and why.
 #[derive(Clone, Copy)]
 struct Order<'a> {
-    /// `None` for a retention period.
-    caller: Option<&'a Caller>,
+    mandate: Mandate<'a>,
     reason: &'a str,
     dry_run: bool,
 }
@@ -119,7 +122,7 @@ struct Order<'a> {
 impl Service {
     /// Answers when the bytes are gone.
     pub fn erase(&self, caller: &Caller, withdrawal: Withdrawal) -> Result<Erased> {
-        let order = Order { caller: Some(caller), reason: &withdrawal.reason, dry_run: withdrawal.dry_run };
+        let order = Order { mandate: Mandate::Admin(caller), reason: &withdrawal.reason, dry_run: withdrawal.dry_run };
         self.carry_out(order, |view| {
             let selector = withdrawal.selector(view)?;
             Ok(Targets { nodes: view.select(&selector), arrivals: Some(selector), ..Targets::default() })
@@ -127,7 +130,7 @@ impl Service {
     }
 
     pub fn redact(&self, caller: &Caller, redaction: Redaction) -> Result<Erased> {
-        let order = Order { caller: Some(caller), reason: &redaction.reason, dry_run: redaction.dry_run };
+        let order = Order { mandate: Mandate::Admin(caller), reason: &redaction.reason, dry_run: redaction.dry_run };
         self.carry_out(order, |view| {
             Error::check_limit("memories", redaction.memories.len(), MOST_MEMORIES, "entries")?;
             let node = |id: &String| {
@@ -149,26 +152,15 @@ impl Service {
     /// Completes every erasure so far. No other starts its purge on this node until the guard is dropped.
     pub(super) fn finish_erasures(&self) -> Result<MutexGuard<'_, ()>> {
         let purging = self.erasure.purging.lock();
-        self.store.purge(&self.erasure.system, || self.recall.purge())?;
+        self.purge()?;
         Ok(purging)
-    }
-
-    /// The capability to read the ledger itself, for whoever has been given the unfiltered view.
-    pub(super) fn system_behind(&self, view: &View) -> Result<&System> {
-        let refused = || Error::Forbidden("a reader's view does not reach the ledger".into());
-        view.reader().is_none().then_some(&self.erasure.system).ok_or_else(refused)
-    }
-
-    pub(super) fn all_withdrawals(&self) -> Result<Withdrawals> {
-        let withdrawals = self.store.snapshot()?.unfiltered(&self.erasure.system).withdrawals();
-        withdrawals.ok_or_else(|| Error::Storage("the withdrawals cannot be listed".into()))
     }
 
     fn carry_out(&self, order: Order, choose: impl Fn(&View) -> Result<Targets>) -> Result<Erased> {
         let plan = |snapshot: &Snapshot| {
-            let view = match order.caller {
-                Some(caller) => self.oversee(caller, Overseer::Admin, snapshot)?,
-                None => snapshot.unfiltered(&self.erasure.system),
+            let view = match order.mandate {
+                Mandate::Admin(caller) => self.oversee(caller, Overseer::Admin, snapshot)?,
+                Mandate::Retention(expiry) => self.retention_view(expiry, snapshot),
             };
             check_reason(order.reason)?;
             let targets = choose(&view)?;
@@ -182,10 +174,11 @@ impl Service {
         let (mut erased, key) = self.store.write(|draft| {
             let (erased, targets) = plan(draft)?;
             let key = record(draft, order, &erased, &targets)?;
-            draft.erase(&targets).map(|()| (erased, key))
+            draft.erase(&targets)?;
+            runs::scrub(draft).map(|()| (erased, key))
         })?;
         drop(self.finish_erasures()?);
-        self.keep_withdrawals()?;
+        self.keep_withdrawals();
         let snapshot = self.store.snapshot()?;
         let receipt = snapshot.records().record(&key).map(|record| self.erasure_receipt(&snapshot, record));
         erased.receipt = receipt.transpose()?;
@@ -194,15 +187,20 @@ impl Service {
     }
 
     fn erasure_receipt(&self, snapshot: &Snapshot, record: &Record) -> Result<ErasureReceipt> {
-        let entry = self.store.ledger(&self.erasure.system).read(record.revision - 1, 0)?;
         Ok(ErasureReceipt {
             id: snapshot.mint(IdKind::Erasure, record.revision),
             record: record.value()?,
             revision: record.revision,
-            hash: entry.first().map(|entry| hex::encode(entry.hash)).unwrap_or_default(),
+            hash: self.entry_hash(record.revision)?,
             complete: record.revision <= snapshot.purged_through(),
         })
     }
+}
+
+/// Withdraws again what `withdrawals` lists. The purge is the caller's to run.
+pub(super) fn reapply(draft: &mut Draft, withdrawals: &Withdrawals) -> Result<Reapplied> {
+    let reapplied = draft.reapply(withdrawals, person::records_of)?;
+    runs::scrub(draft).map(|()| reapplied)
 }
 
 /// Stores what is known of an erasure, and returns the record's key.
@@ -210,7 +208,10 @@ fn record(draft: &mut Draft, order: Order, erased: &Erased, targets: &Targets) -
     let name = |principal| draft.directory().get(principal).id.clone();
     let record = ErasureRecord {
         at: draft.now(),
-        by: order.caller.and_then(|caller| caller.principal).map(name),
+        by: match order.mandate {
+            Mandate::Admin(caller) => caller.principal.map(name),
+            Mandate::Retention(_) => None,
+        },
         reason: order.reason.into(),
         person: targets.person.as_ref().map(|(person, _)| name(*person)),
         sources: erased.impact.sources,

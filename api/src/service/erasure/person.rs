@@ -5,7 +5,7 @@ use stemma_graph::erasure::{Finding, Names, Targets, Tie};
 use stemma_graph::{Error, NewPrincipal, Node, NodeKind, PrincipalId, PrincipalKind, Result, Snapshot, Time, View};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Erased, Order};
+use super::{Erased, Mandate, Order};
 use crate::service::oversight::Overseer;
 use crate::service::{Caller, Service};
 
@@ -59,7 +59,7 @@ pub struct PersonErasure {
 }
 
 /// The records that describe a person: their SCIM resource and its index, whose keys end in their number.
-pub(in crate::service) fn records_of(snapshot: &Snapshot, person: PrincipalId) -> Vec<String> {
+pub(super) fn records_of(snapshot: &Snapshot, person: PrincipalId) -> Vec<String> {
     let number = format!("/{:010}", person.index());
     let keys = snapshot.records().under("scim/", "").filter(|(key, _)| key.ends_with(&number));
     keys.map(|(key, _)| format!("scim/{key}")).collect()
@@ -94,7 +94,7 @@ impl Service {
             }
             targets.nodes.extend(nodes);
         }
-        let order = Order { caller: Some(caller), reason: &erasure.reason, dry_run: erasure.dry_run };
+        let order = Order { mandate: Mandate::Admin(caller), reason: &erasure.reason, dry_run: erasure.dry_run };
         self.carry_out(order, |_| Ok(targets.clone()))
     }
 
@@ -106,7 +106,7 @@ impl Service {
             return Err(Error::Invalid(format!("`{}` is not a user", principal.id)));
         }
         let names = Names::of(principal, more);
-        let findings = self.store.findings(&self.erasure.system, view, person, &names)?;
+        let findings = self.store.findings(self.system_behind(view)?, view, person, &names)?;
         Ok((person, names, findings))
     }
 
@@ -116,9 +116,12 @@ impl Service {
                 let passages = finding.passages.iter().filter_map(|&passage| node.view().node(passage));
                 finding.words.iter().cloned().chain(passages.map(|passage| passage.text().into_owned())).collect()
             }
-            Some(source) if source.version > 1 => {
-                self.store.versions(&self.erasure.system, node)?.into_iter().map(|(_, version)| version.text).collect()
-            }
+            Some(source) if source.version > 1 => self
+                .store
+                .versions(self.system_behind(node.view())?, node)?
+                .into_iter()
+                .map(|(_, version)| version.text)
+                .collect(),
             _ => vec![node.text().into_owned()],
         };
         texts.dedup();

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use chrono::{DateTime, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
@@ -14,7 +14,7 @@ use stemma_graph::{Error, NodeId, Result, Scope, Snapshot, View};
 use stemma_runs::{Journal, RunStatus};
 use utoipa::ToSchema;
 
-use super::{Order, holds};
+use super::{Mandate, Order, holds};
 use crate::service::{Caller, Service};
 
 const RETENTION: &str = "retention";
@@ -24,6 +24,8 @@ const MOST_DAYS: u32 = 365_000;
 const SWEEP_EVERY: Duration = Duration::from_secs(24 * 60 * 60);
 /// So that a server which is restarted daily still sweeps.
 const FIRST_SWEEP_AFTER: Duration = Duration::from_secs(10 * 60);
+/// How soon a file of withdrawals that could not be written is tried again.
+const TICK: Duration = Duration::from_secs(10);
 const RECEIPTS_AT_ONCE: usize = 10_000;
 
 /// How long things are kept, in days. What is not named is kept for ever.
@@ -52,6 +54,10 @@ pub struct Swept {
     pub receipts: usize,
 }
 
+/// Proof that retention is what asks.
+#[derive(Clone, Copy)]
+pub(in crate::service) struct Expiry(());
+
 /// Its thread ends when this is dropped. It is not joined, as the thread may be the one that drops it.
 #[derive(Default)]
 pub(super) struct Sweeper(OnceLock<Sender<()>>);
@@ -61,13 +67,18 @@ impl Sweeper {
         let (service, (alive, ended)) = (Arc::downgrade(service), channel());
         self.0.get_or_init(|| alive);
         std::thread::Builder::new().name("retention".into()).spawn(move || {
-            let mut wait = FIRST_SWEEP_AFTER;
-            while ended.recv_timeout(wait) == Err(RecvTimeoutError::Timeout)
+            let mut due = Instant::now() + FIRST_SWEEP_AFTER;
+            while ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout)
                 && let Some(service) = service.upgrade()
             {
-                let swept =
-                    service.expire(None, false).inspect_err(|error| tracing::error!(%error, "retention failed"));
-                wait = if swept.is_ok() { SWEEP_EVERY } else { FIRST_SWEEP_AFTER };
+                if service.backup.is_behind() {
+                    service.keep_withdrawals();
+                }
+                if Instant::now() >= due {
+                    let swept =
+                        service.expire(None, false).inspect_err(|error| tracing::error!(%error, "retention failed"));
+                    due = Instant::now() + if swept.is_ok() { SWEEP_EVERY } else { FIRST_SWEEP_AFTER };
+                }
             }
         })?;
         Ok(())
@@ -112,10 +123,11 @@ impl Service {
 
     fn expire(&self, caller: Option<&Caller>, dry_run: bool) -> Result<Swept> {
         let (snapshot, now) = (self.store.snapshot()?, Utc::now());
-        let view = snapshot.unfiltered(&self.erasure.system);
+        let view = self.retention_view(Expiry(()), &snapshot);
         let (expired, held) = Retention::expired(&view, now)?;
         if !dry_run && !expired.is_empty() {
-            let order = Order { caller, reason: "The retention period ran out", dry_run };
+            let mandate = caller.map_or(Mandate::Retention(Expiry(())), Mandate::Admin);
+            let order = Order { mandate, reason: "The retention period ran out", dry_run };
             self.carry_out(order, |view| {
                 Ok(Targets { nodes: Retention::expired(view, now)?.0, ..Targets::default() })
             })?;
@@ -149,7 +161,7 @@ impl Service {
             page.retain(|receipt| receipt.at < before && !is_needed(receipt));
             removed += page.len();
             if !dry_run {
-                self.store.ledger(&self.erasure.system).remove_receipts(&page)?;
+                self.store.ledger(self.system_behind(view)?).remove_receipts(&page)?;
             }
         }
     }

@@ -84,14 +84,13 @@ impl Service {
         let (answer, posted) = self.store.write(|draft| {
             let reader = call.reader(draft)?;
             let mut run = self.enter(draft, &call, &reader, OPERATION, id)?;
-            let mut posted = None;
-            if run.entry(&new.event_id).is_none() {
-                let entry = self.record(draft, &call, &reader, &run, &new.event_id, event.clone())?;
+            let (event_id, mut posted) = (run.stored_id(draft, &new.event_id), None);
+            if run.entry(&event_id).is_none() {
+                let entry = self.record(draft, &call, &reader, &run, &event_id, event.clone())?;
                 posted = post_receipt(draft, &call, &reader, &run, &entry)?;
                 Journal::append(draft, &mut run, entry)?;
             }
-            let answer =
-                EventAnswer::to(&run, &new.event_id).ok_or_else(|| Error::not_found("event", &new.event_id))?;
+            let answer = EventAnswer::to(&run, &event_id).ok_or_else(|| Error::not_found("event", &new.event_id))?;
             Ok::<_, Error>((answer, posted))
         })?;
         posted.map(|receipt| self.store.receipts().record_soon(receipt)).transpose()?;

@@ -43,7 +43,7 @@ struct Queued {
     decision: String,
 }
 
-fn queue_key(run: &str, decision: &str) -> String {
+pub(super) fn queue_key(run: &str, decision: &str) -> String {
     format!("{QUEUE}{run}\n{decision}")
 }
 

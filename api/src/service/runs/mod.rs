@@ -23,6 +23,7 @@ pub(super) use instructions::in_force as instructions_in_force;
 pub use instructions::{InstructionChoice, InstructionList, InstructionQuery, InstructionVersion, VersionStatus};
 pub use keys::NewRunKey;
 pub use mirror::{ChangeReceipt, UpstreamChanges};
+pub(super) use newcomers::Admission;
 pub use open::{HandedOver, NewRun};
 pub use read::{
     ArtifactVersions, CardList, CardQuery, ContractPage, ContractQuery, EventPage, EventQuery, RunPage, RunQuery,
@@ -30,19 +31,18 @@ pub use read::{
 };
 pub use releases::{NewRelease, ReleaseList, ReleaseQuery, Widening};
 pub use staleness::{ManifestQuery, RunManifests};
-use stemma_graph::{Directory, Error, InRun, Reader, Result, Scope, Snapshot};
-use stemma_runs::{Actor, App, Audience, Journal, Origin, Party, Run, RunStatus};
+use stemma_graph::{Directory, Draft, Error, InRun, Reader, Result, Scope, Snapshot};
+use stemma_runs::{Actor, App, Audience, Journal, Origin, Party, Run, RunStatus, Scrub};
 
 use super::{Admitted, Call, Operation, Parts, Service};
 
 pub(super) struct State {
     journal: Journal,
-    usher: newcomers::Usher,
 }
 
 impl State {
-    pub fn start(parts: &Parts) -> Result<Self> {
-        Ok(Self { journal: Journal::default(), usher: newcomers::Usher::new(parts.system) })
+    pub fn start(_: &Parts) -> Result<Self> {
+        Ok(Self { journal: Journal::default() })
     }
 }
 
@@ -98,6 +98,13 @@ impl Service {
         }
         Ok(run)
     }
+}
+
+/// Takes event ids and artifacts' names out of the events that have been erased.
+pub(super) fn scrub(draft: &mut Draft) -> Result<()> {
+    let Scrub { records, field_changes } = Scrub::of(draft)?;
+    let queued = field_changes.iter().map(|(run, decision)| mirror::queue_key(run.as_str(), decision));
+    draft.erase_in_records(records, &Vec::from_iter(queued))
 }
 
 fn admits(audience: &Audience, reader: &Reader, directory: &Directory) -> Result<bool> {

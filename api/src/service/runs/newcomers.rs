@@ -2,27 +2,30 @@
 //! reviewer who could not read it would never see the patch.
 
 use foldhash::HashSet;
-use stemma_graph::{Draft, InRun, NewSource, Node, NodeId, PrincipalId, Result, System};
+use stemma_graph::{Draft, InRun, NewSource, Node, NodeId, PrincipalId, Result, View};
 use stemma_runs::{Entry, Event, Run};
 
-/// Its field is private to this file, which changes readers and returns no content.
-pub(super) struct Usher(System);
+use crate::service::Service;
 
-impl Usher {
-    pub fn new(system: &System) -> Self {
-        Self(system.clone())
-    }
-
+impl Service {
     /// Adds `newcomers` to the audience of the run's messages, and of its writes that its events rest on. What came
     /// from outside the run keeps its readers.
-    pub fn admit(&self, draft: &mut Draft, run: &Run, newcomers: &[PrincipalId]) -> Result<()> {
+    pub(super) fn open_history(&self, draft: &mut Draft, run: &Run, newcomers: &[PrincipalId]) -> Result<()> {
         let taken = run.entries().filter(|entry| !is_message(entry) || run.took_effect(entry));
-        self.open(draft, run, taken.filter_map(|entry| entry.words).collect(), newcomers)
+        self.admission(draft, run, taken.filter_map(|entry| entry.words).collect(), newcomers)?.grant(draft)
     }
+}
 
-    /// As [`Self::admit`], for `nodes` and what they rest on.
-    pub fn open(&self, draft: &mut Draft, run: &Run, mut nodes: Vec<NodeId>, newcomers: &[PrincipalId]) -> Result<()> {
-        let (view, confinement) = (draft.unfiltered(&self.0), run.confinement(draft)?.node);
+/// The new readers of some of a run's nodes. Its fields are private to this file, which returns no content.
+pub(in crate::service) struct Admission {
+    audiences: Vec<(NodeId, InRun)>,
+    sources: Vec<NewSource>,
+}
+
+impl Admission {
+    /// For `nodes` and what they rest on.
+    pub fn to(view: &View, run: &Run, mut nodes: Vec<NodeId>, newcomers: &[PrincipalId]) -> Result<Self> {
+        let confinement = run.confinement(view.snapshot())?.node;
         let messages: HashSet<NodeId> =
             run.entries().filter(|entry| is_message(entry)).filter_map(|entry| entry.words).collect();
         let revisions: HashSet<u64> = run.entries().map(|entry| entry.revision).collect();
@@ -41,9 +44,12 @@ impl Usher {
                 sources.extend(with_readers(node, readers).filter(|_| is_runs));
             }
         }
-        drop(view);
-        audiences.iter().try_for_each(|(node, audience)| draft.set_audience(*node, audience))?;
-        sources.iter().try_for_each(|source| draft.put_source(source, Vec::new(), None).map(drop))
+        Ok(Self { audiences, sources })
+    }
+
+    pub fn grant(self, draft: &mut Draft) -> Result<()> {
+        self.audiences.iter().try_for_each(|(node, audience)| draft.set_audience(*node, audience))?;
+        self.sources.iter().try_for_each(|source| draft.put_source(source, Vec::new(), None).map(drop))
     }
 }
 

@@ -142,7 +142,7 @@ impl Service {
             // A connection or an app's call was the leaver's alone, and ends with their keys.
             if takes_part && summary.status == RunStatus::Open && summary.origin.is_none() {
                 let mut run = self.find_run(draft, summary.id.as_str())?;
-                self.runs.usher.admit(draft, &run, &successor)?;
+                self.open_history(draft, &run, &successor)?;
                 let event = Event::RunHandedOver(Handover { from: from.clone(), to: to.clone() });
                 let id = format!("handover/{}", run.contract.version);
                 Journal::append(draft, &mut run, Entry::of_store(&id, draft.now(), &to, event))?;

@@ -54,16 +54,16 @@ impl Scribe<'_> {
         event: &Event,
         subject: Option<&EventReport>,
     ) -> Result<()> {
-        let (Self { run, .. }, usher) = (self, &self.service.runs.usher);
+        let Self { service, run, .. } = self;
         match (event, subject) {
             (Event::ContextReset(_), _) => draft.reset_context(run.id.as_str()),
             (Event::ParticipantChanged(change), _) => {
                 let newcomers = draft.directory().resolve_all(&Vec::from_iter(change.set.keys()))?;
-                usher.admit(draft, run, &newcomers)
+                service.open_history(draft, run, &newcomers)
             }
             (Event::ContextAdded(_), _) if entry.ruling.decision != Decision::Allow => {
                 let audience = run.in_run(draft.directory())?.audience;
-                usher.open(draft, run, entry.words.into_iter().collect(), &audience)
+                service.admission(draft, run, entry.words.into_iter().collect(), &audience)?.grant(draft)
             }
             (Event::FieldChangeRequested(_), _) => mirror::queue(draft, run, entry),
             (Event::ConsultationRequested(request), _) => self.consult(draft, entry, request),
