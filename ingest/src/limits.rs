@@ -30,6 +30,11 @@ pub const PARSE_TIME: Duration = Duration::from_secs(60);
 /// Memory to do it in.
 pub const PARSE_MEMORY: u64 = 2048 * MIB;
 
+/// Time for the first `bytes` of some HTML: many times what an ordinary page takes, however long it is.
+pub(crate) fn html_time(bytes: usize) -> Duration {
+    Duration::from_secs_f64(2.0 + 2.0 * bytes as f64 / MIB as f64).min(PARSE_TIME)
+}
+
 /// Reads to the end, whatever size the input claims to have, but never past `limit`.
 pub(crate) fn read_within(input: impl Read, limit: u64, what: &'static str) -> Result<Vec<u8>, Fault> {
     let mut bytes = Vec::new();

@@ -1,9 +1,11 @@
 //! HTML as text: pages, mail bodies and Teams messages.
 //!
 //! It follows html5ever's tokens and builds no tree, so time and memory are linear however deep the nesting.
+//! But html5ever compares each attribute of a tag with all before it, so the time is watched too.
 
 use std::cell::RefCell;
 use std::sync::LazyLock;
+use std::time::Instant;
 
 use encoding_rs::{Encoding, UTF_8};
 use html5ever::tendril::StrTendril;
@@ -12,32 +14,44 @@ use html5ever::tokenizer::{BufferQueue, Tag, TagKind, Token, TokenSink, TokenSin
 use regex::bytes::Regex;
 
 use super::{Document, Outline};
-use crate::{Fault, text};
+use crate::{Fault, limits, text};
 
 /// How far the HTML standard looks for a declared charset.
 const CHARSET_BYTES: usize = 1024;
 /// Deeper quotations are marked as this deep, which keeps the text linear in the size of the page.
 const QUOTE_MARKS: usize = 4;
+/// How much is read between two looks at the clock. Most mail is shorter, and so never fails on a busy machine.
+const STEP_BYTES: usize = 64 << 10;
 
 static CHARSET: LazyLock<Regex> = crate::pattern!(r#"(?i-u)<meta[^>]+charset\s*=\s*["']?([\w-]+)"#);
 
 pub(super) fn read(bytes: &[u8]) -> Result<Document, Fault> {
     let declared = CHARSET.captures(&bytes[..bytes.len().min(CHARSET_BYTES)]);
     let encoding = declared.and_then(|found| Encoding::for_label(&found[1])).map_or(UTF_8, Encoding::output_encoding);
-    Ok(render(&text::decode_as(encoding, bytes)?))
+    render(&text::decode_as(encoding, bytes)?)
 }
 
-pub(crate) fn render(html: &str) -> Document {
-    let input = BufferQueue::default();
-    input.push_back(StrTendril::from_slice(html));
+pub(crate) fn render(html: &str) -> Result<Document, Fault> {
+    let (input, started) = (BufferQueue::default(), Instant::now());
     let tokenizer = Tokenizer::new(Tokens::default(), TokenizerOpts::default());
-    // The sink never pauses the tokenizer, so one call takes all the input.
-    let _ = tokenizer.feed(&input);
+    let mut done = 0;
+    while done < html.len() {
+        if done > 0 && started.elapsed() > limits::html_time(done) {
+            return Err(Fault::malformed(
+                "its HTML takes too long to read, as a tag with a great many attributes does",
+            ));
+        }
+        let end = html.floor_char_boundary(done + STEP_BYTES);
+        input.push_back(StrTendril::from_slice(&html[done..end]));
+        // The sink never pauses the tokenizer, so one call takes all the input.
+        let _ = tokenizer.feed(&input);
+        done = end;
+    }
     tokenizer.end();
     let mut page = tokenizer.sink.0.take();
     page.end_block();
     let title = text::filled(&page.title).or(page.outline.first_heading);
-    Document { text: page.outline.text, title, ..page.about }
+    Ok(Document { text: page.outline.text, title, ..page.about })
 }
 
 #[derive(Default)]
@@ -218,7 +232,7 @@ mod tests {
              <h2>Opening\nhours</h2><p>Gates open at <b>six</b>.<br>Ask <a href='https://example.org/desk'>the desk</a>\
              <script>if (a<b) x('<p>')</script><ul><li><p>Vans</p><li>Bikes</ul>\
              <table><tr><th>Day<th>Gate<tr><td><p>Mon</p></td> <td><p>4</p></td></table><blockquote>Said so.</blockquote># 1",
-        );
+        ).unwrap();
         assert_eq!(
             page.text,
             "## Opening hours\n\nGates open at six.\nAsk the desk (https://example.org/desk)\n\n- Vans\n\n- Bikes\n\n\
@@ -235,7 +249,16 @@ mod tests {
 
     #[test]
     fn deep_nesting_costs_no_stack() {
-        assert_eq!(render(&format!("{}deep", "<div><blockquote>".repeat(20_000))).text, "> > > > deep");
+        assert_eq!(render(&format!("{}deep", "<div><blockquote>".repeat(20_000))).unwrap().text, "> > > > deep");
+    }
+
+    #[test]
+    fn a_step_may_end_anywhere() {
+        let tail = "<p title='a b'>caf&eacute; 仓库</p><!-- c --><script>x</script><pre>a\r\nb";
+        for shift in 0..tail.len() {
+            let html = " ".repeat(STEP_BYTES - shift) + tail;
+            assert_eq!(render(&html).unwrap().text, "café 仓库\n\na\nb", "{shift}");
+        }
     }
 
     #[test]
@@ -262,7 +285,7 @@ mod tests {
             "<script>hidden</script>",
         ];
         for html in scrambles(&pieces, 500) {
-            let text = render(&html).text;
+            let text = render(&html).unwrap().text;
             assert_eq!(text.matches("word").count(), html.matches("word").count(), "{html}");
             assert!(!text.contains('<') && !text.contains("hidden"), "{html}");
         }

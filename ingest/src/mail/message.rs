@@ -22,6 +22,8 @@ const MOST_ENCLOSURES: usize = 16;
 
 static PARSER: LazyLock<MessageParser> = LazyLock::new(MessageParser::default);
 static PART_HEADER: LazyLock<Regex> = pattern!(r"(?im-u)^content-type:");
+/// An attachment need not state its type.
+static ATTACHMENT_HEADER: LazyLock<Regex> = pattern!(r"(?im-u)^content-disposition:");
 
 /// What the import adds to a mail's own headers.
 pub(super) struct Setting<'a> {
@@ -43,7 +45,7 @@ pub(super) struct Mail {
 }
 
 pub(super) fn read(raw: &[u8], setting: &Setting, parser: &mut Parser) -> Result<Mail, Fault> {
-    if PART_HEADER.find_iter(raw).nth(limits::MAIL_PARTS).is_some() {
+    if [&PART_HEADER, &ATTACHMENT_HEADER].iter().any(|header| header.find_iter(raw).nth(limits::MAIL_PARTS).is_some()) {
         return Err(Fault::malformed(format!("it has more than {} parts", limits::MAIL_PARTS)));
     }
     let headers = [HeaderName::From, HeaderName::To, HeaderName::Subject, HeaderName::MessageId];
@@ -63,7 +65,7 @@ pub(super) fn read(raw: &[u8], setting: &Setting, parser: &mut Parser) -> Result
     readers.extend(setting.grant.filter(|_| !addressed).into_iter().flat_map(|grant| grant.readers.clone()));
     mail.lacks_readers = !addressed && setting.grant.is_none();
 
-    let body = quotation::split(&body(&message));
+    let body = quotation::split(&body(&message)?);
     let title = message.subject().map(text::label).filter(|subject| !subject.is_empty());
     let id = message_id(&message).unwrap_or_else(|| {
         let header = |name| message.header_raw(name).map(text::one_line);
@@ -140,26 +142,29 @@ fn sent_at(message: &Message) -> Option<Time> {
     dates.find_map(|date| DateTime::parse_from_rfc3339(&date.to_rfc3339()).ok())
 }
 
-fn body(message: &Message) -> String {
+fn body(message: &Message) -> Result<String, Fault> {
     let words = |part: &MessagePart| match &part.body {
-        PartType::Html(page) => Some(html::render(page).text),
+        PartType::Html(page) => Some(html::render(page).map(|page| page.text)),
         PartType::Text(words) => {
             let is = |name, value: &str| {
                 part.content_type()
                     .and_then(|kind| kind.attribute(name))
                     .is_some_and(|is| is.eq_ignore_ascii_case(value))
             };
-            Some(if is("format", "flowed") {
+            Some(Ok(if is("format", "flowed") {
                 quotation::unflowed(words, is("delsp", "yes"))
             } else {
                 words.to_string()
-            })
+            }))
         }
         _ => None,
     };
-    let plain = text::tidy(&message.text_bodies().filter_map(words).collect::<Vec<_>>().join("\n\n"));
+    let plain = text::tidy(&message.text_bodies().filter_map(words).collect::<Result<Vec<_>, _>>()?.join("\n\n"));
     // Some programs send an empty plain alternative.
-    if plain.is_empty() { message.html_bodies().filter_map(words).collect::<Vec<_>>().join("\n\n") } else { plain }
+    if !plain.is_empty() {
+        return Ok(plain);
+    }
+    Ok(message.html_bodies().filter_map(words).collect::<Result<Vec<_>, _>>()?.join("\n\n"))
 }
 
 /// The sources that come with a mail. They have its readers, and go when it is revoked.
@@ -202,7 +207,10 @@ impl Parts<'_> {
                 }
                 (Some(enclosed), _) => {
                     let originals: Vec<String> = originals.iter().cloned().chain(message_id(enclosed)).collect();
-                    let words = body(enclosed);
+                    let words = body(enclosed).unwrap_or_else(|fault| {
+                        self.mail.unread.push((name, fault.to_string()));
+                        String::new()
+                    });
                     if !words.is_empty() {
                         let quotes = !quotation::split(&words).quoted.is_empty();
                         let earlier = if quotes { ancestors(enclosed) } else { Vec::new() };
@@ -219,7 +227,7 @@ impl Parts<'_> {
     fn attach_document(&mut self, attachment: &MessagePart, kind: DocumentKind, name: String, originals: &[String]) {
         let read = match &attachment.body {
             // Already decoded, so whatever charset the page declares no longer holds.
-            PartType::Html(page) => Ok(html::render(page)),
+            PartType::Html(page) => html::render(page),
             _ => self.parser.parse(kind, attachment.contents()),
         };
         match read {

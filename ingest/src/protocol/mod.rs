@@ -115,6 +115,12 @@ pub struct Likeness {
     /// The folder that it was read from; absent for an archive.
     pub folder: Option<Origin>,
     pub modified: DateTime<Utc>,
+    /// The hash of the file system's own identity for the file, which a move keeps.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub inode: Option<Mark>,
+    /// The hash of the file's name, without its folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<Mark>,
 }
 
 /// Sources, by what became of them.

@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use chrono::SubsecRound;
 use stemma_graph::{NewSource, SourceKind};
 
-use super::likeness::{Vanished, is_alike, sketch};
+use super::likeness::{Vanished, sketch};
 use super::run::file_key;
-use super::scope::{Known, ORDINAL};
+use super::scope::{Known, ORDINAL, origin};
 use super::{Failure, Halt, Run};
 use crate::listing::{Entry, extension, stem};
 use crate::protocol::{Item, KnownDocument, Likeness, Mark, Put, Unit};
@@ -17,6 +17,8 @@ use crate::{Document, DocumentKind, Fault, Parser, mail};
 
 /// How many files are compared to tell whether a folder is an earlier one in a new place.
 const SAMPLE: usize = 50;
+/// Raising it makes the next run read every document again, for when a likeness has come to hold more.
+const LIKENESS_VERSION: &[u8] = b"2 ";
 
 struct Shelf {
     vanished: Vanished,
@@ -67,7 +69,7 @@ fn import_file(
     let key = run.file_key(entry);
     let known = run.known.get(&key).and_then(|unit| unit.document.clone());
     let grant = run.grant(entry);
-    let fingerprint = run.fingerprint(entry, entry.stamp.as_bytes());
+    let fingerprint = run.fingerprint(entry, &[LIKENESS_VERSION, entry.stamp.as_bytes()].concat());
     if let (Err(reason), None, true) = (grant, &known, shelf.vanished.is_empty()) {
         run.report.note(Verdict::HeldBack, &entry.path, reason);
         return Ok(true);
@@ -160,6 +162,8 @@ fn read(
         audience: audience(key, grant),
         folder: None,
         modified: entry.modified,
+        inode: entry.on_disk().and_then(|path| origin(key, path).inode),
+        name: Some(key.of(&[b"name", entry.name().as_bytes()])),
     };
     Ok((document, likeness))
 }
@@ -218,7 +222,7 @@ pub(super) fn resemble(entries: &[&Entry], known: &Known, access: &Access, key: 
     let (mut compared, mut identical) = (0, 0);
     for &(entry, kind, earlier) in shared.iter().step_by(shared.len().div_ceil(SAMPLE).max(1)) {
         let Ok((_, found)) = read(entry, kind, access.grant(&entry.path), key, parser) else { continue };
-        if !is_alike(&found, earlier) || found.audience != earlier.audience {
+        if !found.is_alike(earlier) || found.audience != earlier.audience {
             return false;
         }
         compared += 1;

@@ -31,8 +31,11 @@ fn agreement(a: &Likeness, b: &Likeness) -> usize {
     a.sketch.iter().zip(&b.sketch).filter(|(a, b)| a == b).count()
 }
 
-pub(super) fn is_alike(a: &Likeness, b: &Likeness) -> bool {
-    a.content == b.content || agreement(a, b) >= AGREEING_SLOTS
+impl Likeness {
+    /// Whether one text could be an edit of the other.
+    pub fn is_alike(&self, other: &Self) -> bool {
+        self.content == other.content || agreement(self, other) >= AGREEING_SLOTS
+    }
 }
 
 /// The known documents whose files are no longer where they were.
@@ -77,7 +80,7 @@ impl Vanished {
         let rivals =
             slots.flat_map(|keys| keys.iter().take(MOST_RIVALS)).filter_map(|key| self.documents.get_key_value(key));
         let eligible = rivals.filter(|(_, known)| known.withdrawn || known.likeness.audience == likeness.audience);
-        let alike = eligible.filter(|(_, known)| is_alike(&known.likeness, likeness));
+        let alike = eligible.filter(|(_, known)| known.likeness.is_alike(likeness));
         alike.max_by_key(|(_, known)| agreement(&known.likeness, likeness)).map(|(&key, _)| key)
     }
 
@@ -95,7 +98,7 @@ mod tests {
     fn likeness(key: Mark, words: &[String]) -> Likeness {
         let text = words.join(" ");
         let (content, sketch) = (Some(key.of(&[text.as_bytes()])), sketch(key, &text));
-        Likeness { content, sketch, audience: key, folder: None, modified: Default::default() }
+        Likeness { content, sketch, audience: key, folder: None, modified: Default::default(), inode: None, name: None }
     }
 
     #[test]
@@ -106,8 +109,8 @@ mod tests {
             let mut words = |count| (0..count).map(|_| format!("w{}", random.random_range(0..500))).collect::<Vec<_>>();
             let (original, other) = (words(200), words(200));
             let edited = [&original[..185], &other[..15]].concat();
-            assert!(is_alike(&likeness(key, &original), &likeness(key, &edited)), "{seed}");
-            assert!(!is_alike(&likeness(key, &original), &likeness(key, &other)), "{seed}");
+            assert!(likeness(key, &original).is_alike(&likeness(key, &edited)), "{seed}");
+            assert!(!likeness(key, &original).is_alike(&likeness(key, &other)), "{seed}");
         }
     }
 }

@@ -166,19 +166,24 @@ impl<'a> Run<'a> {
         entry: &Entry,
         read: impl FnOnce(&mut Self, Mark) -> Result<(), Halt>,
     ) -> Result<(), Halt> {
-        let (key, fingerprint) = (self.file_key(entry), self.fingerprint(entry, entry.stamp.as_bytes()));
+        let (key, plain) = (self.file_key(entry), self.fingerprint(entry, entry.stamp.as_bytes()));
+        // The fingerprint of a file that has every stretch that the store knows of it. Of any other, only reading
+        // tells which have gone.
+        let whole = plain.of(&[b"whole"]);
         self.keep(key);
         let stretches = self.stretches.remove(&key).unwrap_or_default();
         let sound = |stretch: &Mark| self.known.get(stretch).and_then(|unit| unit.fingerprint.map(|_| unit.sources));
         let sources: Option<u64> = stretches.iter().map(sound).sum();
-        // Only reading tells which of the known stretches the file still has.
-        if let Some(sources) = sources.filter(|_| self.is_current(key, fingerprint) && !self.options.complete) {
+        let is_current = self.is_current(key, whole) || (self.is_current(key, plain) && !self.options.complete);
+        if let Some(sources) = sources.filter(|_| is_current) {
+            stretches.into_iter().for_each(|stretch| self.keep(stretch));
             self.report.files_unchanged += 1;
             self.report.sources.unchanged += sources;
             return Ok(());
         }
         self.report.files_read += 1;
         read(self, key).inspect_err(|_| self.has_holes = true)?;
+        let fingerprint = if stretches.iter().any(|stretch| self.unseen.contains(stretch)) { plain } else { whole };
         Ok(self.send(&entry.path, Unit { key, fingerprint: Some(fingerprint), ..Unit::default() })?)
     }
 

@@ -147,7 +147,7 @@ fn is_container(path: &Path, format: Option<Format>) -> bool {
     }
 }
 
-fn origin(key: Mark, path: &Path) -> Origin {
+pub(super) fn origin(key: Mark, path: &Path) -> Origin {
     let inode = inode(path).map(|inode| key.of(&[b"inode", inode.as_bytes()]));
     Origin { place: key.of(&[b"place", path.as_os_str().as_encoded_bytes()]), inode, folder: false }
 }

@@ -9,7 +9,7 @@ use super::roster;
 use crate::document::html;
 use crate::json::{list, string};
 use crate::protocol::{Item, Person, Put};
-use crate::text;
+use crate::{Fault, text};
 
 pub(super) enum Reading {
     Skipped(&'static str),
@@ -44,7 +44,8 @@ pub(super) fn read(message: &Value, conversation: &str) -> Result<Reading, Strin
     let created = time(message, "createdDateTime")?.ok_or("it has no createdDateTime")?;
     let revised_at = latest_time(message).filter(|&latest| latest > created);
     let subject = string(&message["subject"]).map(text::label);
-    let Some(words) = Some(words(message)).filter(|words| !words.is_empty()).or(subject.clone()) else {
+    let words = words(message).map_err(|fault| fault.to_string())?;
+    let Some(words) = Some(words).filter(|words| !words.is_empty()).or(subject.clone()) else {
         // An edit, or a policy against data loss, may have emptied a message that an earlier export had.
         return Ok(if revised_at.is_some() { deletion() } else { Reading::Skipped("messages with no text") });
     };
@@ -68,12 +69,12 @@ fn author(from: &Value) -> Option<Person> {
     identity("user").or_else(|| identity("application").map(agent))
 }
 
-fn words(message: &Value) -> String {
+fn words(message: &Value) -> Result<String, Fault> {
     let (body, content) = (&message["body"], string(&message["body"]["content"]).unwrap_or_default());
     // The SDK may write the enumeration's number.
     let is_html =
         body["contenttype"] == 1 || string(&body["contenttype"]).is_some_and(|kind| kind.eq_ignore_ascii_case("html"));
-    let mut parts = vec![if is_html { html::render(content).text } else { content.to_owned() }];
+    let mut parts = vec![if is_html { html::render(content)?.text } else { content.to_owned() }];
     // A quoted or forwarded message is an attachment too. It is left out, as it is not this author's.
     for attachment in list(&message["attachments"]) {
         match string(&attachment["contenttype"]).unwrap_or_default() {
@@ -85,7 +86,7 @@ fn words(message: &Value) -> String {
             _ => {}
         }
     }
-    text::tidy(&parts.join("\n")).trim().to_owned()
+    Ok(text::tidy(&parts.join("\n")).trim().to_owned())
 }
 
 /// serde_json bounds the depth of this recursion.

@@ -112,6 +112,40 @@ fn a_renamed_file_keeps_its_source_and_its_revocation() {
 }
 
 #[test]
+fn a_withdrawn_file_that_is_edited_and_moved_to_another_import_does_not_come_back() {
+    for route in ["/v1/revocations", "/v1/erasures"] {
+        let desk = Desk::new("drive");
+        let edited = |topic: &str, line: &str| essay(topic) + line;
+        desk.write("tea.md", essay("tea"));
+        desk.write("rice.md", essay("rice"));
+        desk.import("", &ALL);
+        let withdrawal = desk.post(route, json!({ "sources": ["file:drive/tea.md", "file:drive/rice.md"] }));
+        let elsewhere = || {
+            let sources = desk.import("../elsewhere", &ALL)["sources"].take();
+            json!([sources["revoked"], sources["created"]])
+        };
+
+        // One is the same file under another name. The other is saved anew, and only its name is the same.
+        desk.write("tea.md", edited("tea", "One more line."));
+        desk.rename("tea.md", "../elsewhere/drinks.md");
+        desk.write("../elsewhere/a/rice.md", edited("rice", "One more line."));
+        desk.remove("rice.md");
+        desk.import("", &["--readers", "everyone", "--complete", "--yes"]);
+        assert_eq!(elsewhere(), json!([2, 0]));
+
+        desk.write("../saved.md", edited("tea", "Another line."));
+        desk.rename("../saved.md", "../elsewhere/drinks.md");
+        desk.write("../elsewhere/b/rice.md", edited("rice", "From the same template."));
+        desk.write("../elsewhere/leaves.md", edited("tea", "From the same template."));
+        assert_eq!(elsewhere(), json!([2, 2]), "a like text alone is another document");
+        if route == "/v1/revocations" {
+            desk.ok("DELETE", &format!("{route}/{}", withdrawal["id"].as_str().unwrap()), Value::Null);
+            assert_eq!(elsewhere(), json!([0, 2]));
+        }
+    }
+}
+
+#[test]
 fn an_erased_file_leaves_no_name_behind_and_does_not_come_back() {
     let desk = Desk::new("falconry");
     desk.write("zirconplan.md", essay("zircon"));

@@ -76,3 +76,36 @@ fn a_mailbox_syncs_by_the_mail() {
     assert_eq!(complete["removal"]["examples"], json!(["mail:7@x"]));
     assert_eq!((desk.audience("mail:7@x"), desk.audience("mail:8@x")), (vec![], vec!["ana", "li"]));
 }
+
+#[test]
+fn a_complete_sync_does_not_read_a_mailbox_that_is_unchanged() {
+    let desk = Desk::new("mail");
+    let letters: Vec<_> = (0..9).map(|n| letter(&n.to_string(), "ana", "To: bo@example.org", "Ten.")).collect();
+    let sync = || desk.import("bo.mbox", &["--complete"]);
+    desk.write("bo.mbox", mbox(&letters));
+    desk.import("bo.mbox", &[]);
+    let again = sync();
+    assert_eq!((&again["files_read"], changes(&again)), (&json!(0), 0));
+
+    desk.write("bo.mbox", mbox(&letters[1..]));
+    desk.import("bo.mbox", &[]);
+    assert_eq!(sync()["removal"]["examples"], json!(["mail:0@x"]));
+}
+
+#[test]
+fn a_mail_that_would_take_hours_fails_alone() {
+    let desk = Desk::new("mail");
+    let attributes: String = (0..1_000_000).map(|n| format!("a{n}\n")).collect();
+    let attachments = "--b\nContent-Disposition: attachment; filename=a.txt\n\nTen.\n".repeat(2_001);
+    let letters = [
+        letter("1", "ana", "To: bo@example.org\nContent-Type: text/html", &format!("<p {attributes}>Ten.")),
+        letter("2", "ana", "To: bo@example.org\nContent-Type: multipart/mixed; boundary=b", &attachments),
+        letter("3", "ana", "To: bo@example.org", "Ten."),
+    ];
+    desk.write("bo.mbox", mbox(&letters));
+    let report = desk.refused("bo.mbox", &[]);
+    assert!(
+        mentions(&report, "takes too long") && mentions(&report, "2000 parts") && changes(&report) == 1,
+        "{report}"
+    );
+}

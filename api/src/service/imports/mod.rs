@@ -1,6 +1,7 @@
 //! The store's side of an import: what it remembers between runs, and what must hold whoever imports.
 
 mod directory;
+mod moves;
 mod removal;
 mod sources;
 mod state;

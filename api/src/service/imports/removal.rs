@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use stemma_graph::{Draft, Node, NodeId, Result, View};
 use stemma_ingest::protocol::{Complete, Finished, Mark};
 
-use super::Connector;
 use super::state::{self, ImportRecord, UnitRecord};
+use super::{Connector, moves};
 
 /// A sync that would delete more than one source in this many has more likely met an unmounted drive than a purge.
 const ALARMING_SHARE: u64 = 5;
@@ -41,6 +41,9 @@ pub(super) fn remove(draft: &mut Draft, connector: Connector, import: Mark, comp
         return Ok(finished);
     }
     ids.iter().try_for_each(|id| draft.delete_source(id).map(drop))?;
+    for (key, unit) in units.iter().filter(|(key, _)| gone_units.contains(key)) {
+        moves::note_gone(draft, &state::unit_key(import, *key), unit)?;
+    }
     // A document's record stays, so that the file is known again if it comes back under another name.
     for (key, mut unit) in units.into_iter().filter(|(_, unit)| unit.likeness.is_none()) {
         if gone_units.contains(&key) {

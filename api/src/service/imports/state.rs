@@ -31,6 +31,12 @@ pub(super) struct UnitRecord {
     /// How many of `sources` were deleted when it was read. If more are now, it is read again.
     pub deleted: usize,
     pub likeness: Option<Likeness>,
+    /// The withdrawn source whose file this is, which is why it has none of its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub moved_from: Option<NodeId>,
+    /// Whether its file has turned up in another place.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_moved: bool,
 }
 
 pub(super) fn import_key(import: Mark) -> String {
