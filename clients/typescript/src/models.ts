@@ -455,6 +455,11 @@ export interface components {
              * @description From when the values hold. The source's `occurred_at`, if omitted.
              */
             valid_from?: string | null;
+            /**
+             * @description Any text that is new for each write, such as a UUID. If this very write has succeeded before, it succeeds
+             *     again and stores nothing, whatever `expect` would say by now.
+             */
+            write_id?: string | null;
         };
         EntityWritten: {
             /**
@@ -1129,8 +1134,10 @@ export interface components {
             audience: components["schemas"]["ImportMark"];
             content?: components["schemas"]["ImportMark"] | null;
             folder?: components["schemas"]["ImportOrigin"] | null;
+            inode?: components["schemas"]["ImportMark"] | null;
             /** Format: date-time */
             modified: string;
+            name?: components["schemas"]["ImportMark"] | null;
             /** @description A MinHash of its text. */
             sketch: number[];
         };
@@ -2386,6 +2393,11 @@ export interface components {
             /** @description Values that were new or different. */
             stored: number;
             type: string;
+            /**
+             * @description Types that its columns link to, and that only tables hidden from some of its readers have filled. The links
+             *     tell those readers of them.
+             */
+            unknown_targets?: string[];
         };
         TableOutcomes: {
             tables: components["schemas"]["TableOutcome"][];

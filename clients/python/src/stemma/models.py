@@ -536,7 +536,9 @@ class Likeness(TypedDict, closed=True):
     """The hash of its readers."""
     content: NotRequired[ImportMark | None]
     folder: NotRequired[ImportOrigin | None]
+    inode: NotRequired[ImportMark | None]
     modified: str
+    name: NotRequired[ImportMark | None]
     sketch: list[int]
     """A MinHash of its text."""
 
@@ -1457,6 +1459,11 @@ class TableOutcome(TypedDict):
     stored: int
     """Values that were new or different."""
     type: str
+    unknown_targets: NotRequired[list[str]]
+    """
+    Types that its columns link to, and that only tables hidden from some of its readers have filled. The links
+    tell those readers of them.
+    """
 
 
 class TableOutcomes(TypedDict):
@@ -1794,6 +1801,11 @@ class EntityWrite(TypedDict, closed=True):
     type: str
     valid_from: NotRequired[str | None]
     """From when the values hold. The source's `occurred_at`, if omitted."""
+    write_id: NotRequired[str | None]
+    """
+    Any text that is new for each write, such as a UUID. If this very write has succeeded before, it succeeds
+    again and stores nothing, whatever `expect` would say by now.
+    """
 
 
 class ErasureReceipt(ErasureRecord):
