@@ -16,7 +16,8 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Fault> {
 pub(crate) fn decode_as<'a>(declared: &'static Encoding, bytes: &'a [u8]) -> Result<Cow<'a, str>, Fault> {
     let (text, used, malformed) = declared.decode(bytes);
     if malformed || text.contains('\0') {
-        return Err(Fault::malformed(format!("not {} text; save it as UTF-8", used.name())));
+        let cause = if malformed { "" } else { "it holds a NUL character, so it is " };
+        return Err(Fault::malformed(format!("{cause}not {} text; save it as UTF-8", used.name())));
     }
     Ok(text)
 }

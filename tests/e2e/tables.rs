@@ -118,6 +118,16 @@ fn a_complete_table_that_was_cut_short_is_questioned() {
 }
 
 #[test]
+fn a_header_alone_declares_no_type_but_can_empty_a_table() {
+    let (server, header) = (Server::organization(), SHOPS.lines().next().unwrap());
+    let before = server.get("/v1/types");
+    server.cli(&["tables", "import", &file(&server, "shops.csv", header), "--readers", "everyone"]);
+    assert_eq!(server.get("/v1/types"), before);
+    assert_eq!(import(&server, SHOPS, &["--readers", "everyone"])["declared"]["fields"]["opened"]["type"], "date");
+    assert_eq!(import(&server, header, &["--complete"])["ended"], 7);
+}
+
+#[test]
 fn a_proposal_can_be_edited() {
     let server = Server::organization();
     let mut mapping: Value =

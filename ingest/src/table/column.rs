@@ -9,6 +9,7 @@ use chrono::{FixedOffset, Offset, Utc};
 use stemma_graph::entities::{Field, FieldKind, Value};
 
 use super::date::{self, DateOrder};
+use super::grid::SAMPLED_ROWS;
 use super::heading::{self, VOCABULARY};
 use super::number::{self, CURRENCY_SIGNS, DecimalMark};
 use super::{Cell, Table, json_lines};
@@ -36,9 +37,13 @@ pub(super) fn kind(table: &Table, column: usize, field: &str) -> (FieldKind, Opt
     if let Some(kind) = kinds.try_fold(first, wider) {
         return (kind, None);
     }
-    let mut odd = values().filter(|row| wider(first, cell_kind(row.cell(column))).is_none());
-    let is_mostly_typed = first != FieldKind::Text && odd.clone().count() * 2 < values().count();
-    let note = odd.next().filter(|_| is_mostly_typed).map(|row| {
+    let sample: Vec<FieldKind> = values().take(SAMPLED_ROWS).map(|row| cell_kind(row.cell(column))).collect();
+    let fitting = |kind: FieldKind| sample.iter().filter(|other| wider(kind, **other).is_some()).count();
+    let usual = [FieldKind::Decimal, FieldKind::Date, FieldKind::Boolean]
+        .into_iter()
+        .find(|&it| fitting(it) * 2 > sample.len());
+    let odd = usual.and_then(|usual| values().find(|row| wider(usual, cell_kind(row.cell(column))).is_none()));
+    let note = odd.map(|row| {
         let text = row.cell(column).text().unwrap_or_default();
         format!("{}: {text:?} makes the whole column text", table.place(row, column))
     });

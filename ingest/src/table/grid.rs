@@ -11,7 +11,7 @@ use super::{Cell, MAX_CELLS, Row, Table, TableError};
 pub(super) const SAMPLED_ROWS: usize = 100;
 
 pub(super) fn into_table(mut rows: Vec<Row>, name: &str, origin: &str) -> Result<Table, TableError> {
-    rows.retain(|row| filled(row) > 0);
+    rows.retain(|row| filled(row) > 0 && !is_rule(row));
     let Some(start) = header_position(&rows) else {
         return Err(TableError::new(origin, "the file is empty, or has no header row".into()));
     };
@@ -67,6 +67,13 @@ pub(super) fn too_large(origin: &str) -> TableError {
 
 fn filled(row: &Row) -> usize {
     row.cells.iter().filter(|cell| **cell != Cell::Empty).count()
+}
+
+/// A row of dashes, such as a database's client draws under the header.
+fn is_rule(row: &Row) -> bool {
+    let is_dashes =
+        |cell: &Cell| *cell == Cell::Empty || cell.text().is_some_and(|text| text.chars().all(|c| c == '-'));
+    row.cells.len() > 1 && row.cells.iter().all(is_dashes)
 }
 
 fn first_text(row: &Row) -> &str {

@@ -13,7 +13,8 @@ pub(super) fn read(text: &str, name: &str, origin: &str) -> Result<Table, TableE
     }
     let (mut headers, mut columns) = (Vec::new(), HashMap::new());
     let (mut rows, mut problems) = (Vec::new(), Vec::new());
-    for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()) {
+    let lines = text.split(if text.trim_end().contains('\n') { '\n' } else { '\r' });
+    for (number, line) in (1..).zip(lines).filter(|(_, line)| !line.trim().is_empty()) {
         // Raw values keep every digit of a number, and their addresses give the order of the keys.
         let mut members: Vec<(String, &RawValue)> = match serde_json::from_str::<BTreeMap<_, _>>(line) {
             Ok(object) => object.into_iter().collect(),

@@ -47,7 +47,8 @@ pub(super) fn find(
     let mut unlinked =
         (0..fields.len()).filter(|at| heading::is_identifier(&fields[*at]) && kinds[*at] != FieldKind::Link);
     if let Some(column) = unlinked.find(is_distinct).filter(|_| !starts_with_link) {
-        return Some((vec![column], true));
+        // Among several, only their order has decided.
+        return Some((vec![column], !unlinked.any(|other| is_distinct(&other))));
     }
     let shortest = |columns: &[usize], least: usize| {
         let mut prefixes = (least..=MAX_GUESSED_PARTS.min(columns.len())).map(|parts| &columns[..parts]);

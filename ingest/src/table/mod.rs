@@ -102,7 +102,8 @@ pub fn read(path: &Path) -> Result<Vec<Table>, TableError> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     if malformed || text.contains('\0') {
         let row = text.split(['\u{fffd}', '\0']).next().unwrap_or_default().matches('\n').count() + 1;
-        return Err(refuse(format!("row {row}: the text is not UTF-8; save the file as \"CSV UTF-8\"")));
+        let cause = if malformed { "the text is not UTF-8" } else { "a NUL character, as in text that is not UTF-8" };
+        return Err(refuse(format!("row {row}: {cause}; save the file as \"CSV UTF-8\"")));
     }
     let read = if is_json_lines(path) { json_lines::read } else { delimited::read };
     Ok(vec![read(&text, &name, &origin)?])
@@ -148,6 +149,10 @@ fn extension(path: &Path) -> String {
 impl Table {
     pub fn rename(&mut self, name: &str) {
         self.name = heading::field_name(name);
+    }
+
+    pub fn has_rows(&self) -> bool {
+        !self.rows.is_empty()
     }
 
     fn column(&self, column: usize) -> impl Iterator<Item = &Cell> + Clone {

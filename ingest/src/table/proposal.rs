@@ -34,9 +34,13 @@ pub struct Proposal {
 }
 
 /// Fits each table to the known type of its name, adding fields for new columns, or else makes a type for it.
+/// A table without rows is left out, unless its type is in use.
 pub fn propose(tables: &[Table], known: &BTreeMap<String, KnownType>, wishes: &Wishes) -> Result<Proposal, TableError> {
     let type_name = |table: &Table| wishes.type_name.clone().unwrap_or_else(|| heading::type_name(&table.name));
-    let targets: BTreeSet<String> = tables.iter().map(type_name).chain(known.keys().cloned()).collect();
+    // Headers alone tell neither the key nor the kinds, and a guess would bind the rows that come later.
+    let is_settled = |table: &Table| known.get(&type_name(table)).is_some_and(|known| !known.replaceable);
+    let tables = tables.iter().filter(|table| table.has_rows() || is_settled(table));
+    let targets: BTreeSet<String> = tables.clone().map(type_name).chain(known.keys().cloned()).collect();
     let mut proposal = Proposal::default();
     for table in tables {
         let name = type_name(table);

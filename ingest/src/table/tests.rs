@@ -62,6 +62,26 @@ fn files_as_people_save_them_give_the_same_rows() {
 }
 
 #[test]
+fn a_rule_under_the_header_and_any_line_ends_change_nothing() {
+    assert_eq!(load("parts.csv", CLEAN.replacen('\n', "\n------,----,-,,-,-\n", 1)), load("parts.csv", CLEAN));
+    let lines = |end: &str| load("parts.jsonl", [r#"{"id": "a"}"#, r#"{"id": "b"}"#, ""].join(end));
+    assert!(lines("\r") == lines("\n") && lines("\r\n") == lines("\n"));
+}
+
+#[test]
+fn a_guess_is_noted_wherever_its_cause_stands() {
+    for (content, note) in [
+        ("id,rent\n1,#DIV/0!\n2,9.5\n3,7\n", "row 2, column 2 (rent): \"#DIV/0!\" makes the whole column text"),
+        ("id,rent\n1,7\n2,9.5\n3,#DIV/0!\n", "row 4, column 2 (rent): \"#DIV/0!\" makes the whole column text"),
+        ("postal code,ticket id\n511,1\n440,2\n", "took postal code for the key"),
+    ] {
+        let tables = tables(&[("parts.csv", content.as_bytes())]).unwrap();
+        let notes = propose(&tables, &BTreeMap::new(), &Wishes::default()).unwrap().notes;
+        assert!(notes["parts"].concat().contains(note), "{notes:?}");
+    }
+}
+
+#[test]
 fn a_workbook_keeps_padded_codes_and_dates() {
     let text = |cells: &str| -> String {
         cells.split('|').map(|cell| format!(r#"<c t="inlineStr"><is><t>{cell}</t></is></c>"#)).collect()

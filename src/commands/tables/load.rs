@@ -103,6 +103,9 @@ impl Load {
         };
         batch.dry_run = dry_run;
         for table in self.tables {
+            if !batch.tables.iter().any(|sent| sent.name == table.name) {
+                eprintln!("{}: left out until it has rows", crate::output::harmless(&table.origin));
+            }
             notes.entry(table.name).or_default().extend(table.notes);
         }
         let TableOutcomes { tables } = client.post("/v1/tables", &batch)?;
@@ -141,8 +144,10 @@ impl Load {
         for (name, known) in known {
             mapping.types.entry(name.clone()).or_insert_with(|| known.definition.clone());
         }
-        let records = all(self.tables.iter().map(|table| mapping.records(table, self.wishes.spelling)))?;
-        let tables = self.tables.iter().zip(&self.readers).zip(records).map(|((table, readers), records)| NewTable {
+        let tables = self.tables.iter().zip(&self.readers);
+        let tables = tables.filter(|(table, _)| table.has_rows() || mapping.tables.contains_key(&table.name));
+        let records = all(tables.clone().map(|(table, _)| mapping.records(table, self.wishes.spelling)))?;
+        let tables = tables.zip(records).map(|((table, readers), records)| NewTable {
             name: table.name.clone(),
             type_name: records.type_name,
             fields: records.fields,
