@@ -67,6 +67,19 @@ fn an_admin_is_told_why_a_source_is_hidden_but_not_its_words() {
 }
 
 #[test]
+fn an_admin_who_views_as_a_reader_gets_that_readers_types() {
+    let server = Server::organization();
+    let closure = json!({ "key": ["zanzibar"], "fields": { "zanzibar": { "type": "text", "inferred": true } } });
+    let table = json!({
+        "name": "closures", "type": "closure", "readers": ["group:finance"], "fields": ["zanzibar"], "rows": [["1"]],
+    });
+    server.post("/v1/tables", json!({ "types": { "closure": closure }, "tables": [table] }));
+    let mut root = Browser::signed_in(&server);
+    let mut shows = |reader| root.page(&format!("/console/entities?{reader}")).to_lowercase().contains("closure");
+    assert!(shows(LI) && !shows(BO));
+}
+
+#[test]
 fn a_preview_lists_copies_at_once_or_in_a_large_store_when_asked() {
     let server = Server::organization();
     let words = "The supplier has frozen all of its deliveries until the end of the second quarter.";

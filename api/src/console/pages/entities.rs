@@ -45,7 +45,8 @@ fn condition(filter: &str, definition: &EntityType) -> String {
 
 pub fn list(visit: &Visit, query: Query) -> Result<Page> {
     let (service, call) = (&visit.service, &visit.call);
-    let types = service.types(visit.caller())?.types;
+    let catalogue = service.types_for(call)?;
+    let types = &catalogue.types;
     let counted = types.keys().map(|name| Ok((name, service.entities(call, &all_of(name, 1))?.total)));
     let mut counts = counted.collect::<Result<Vec<_>>>()?;
     counts.retain(|(name, total)| *total > 0 || query.type_name.as_ref() == Some(name));
@@ -58,7 +59,7 @@ pub fn list(visit: &Visit, query: Query) -> Result<Page> {
             html! { (heading) (widgets::empty("entity", "No entities for this reader", advice)) },
         ));
     };
-    let definition = service.entity_type(visit.caller(), type_name)?;
+    let definition = catalogue.clone().take(type_name)?;
     let listing = ListQuery {
         filters: query.filter.iter().map(|filter| condition(filter, &definition)).collect(),
         sort: query.sort.clone(),

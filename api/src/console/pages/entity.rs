@@ -37,7 +37,7 @@ pub struct Query {
 pub fn show(visit: &Visit, query: Query) -> Result<Page> {
     let (service, call, as_of) = (&visit.service, &visit.call, widgets::end_of(query.as_of));
     let entity = service.entity(call, &query.id, EntityQuery { as_of, known_at: None })?;
-    let (id, definition) = (entity.id.as_str(), service.entity_type(visit.caller(), &entity.type_name)?);
+    let (id, definition) = (entity.id.as_str(), service.types_for(call)?.take(&entity.type_name)?);
     let (field, cursor) = (query.field.clone(), query.cursor.clone());
     let timeline = service.timeline(
         call,

@@ -67,7 +67,7 @@ pub fn list(visit: &Visit, Query { kind }: Query) -> Result<Page> {
     let memories: Vec<&Memory> = queue.items.iter().flat_map(|item| &item.memories).collect();
     let entities: Vec<&str> = queue.items.iter().flat_map(|item| &item.entities).map(|id| id.as_str()).collect();
     let shelf = Shelf::new(visit, &visit.call, &memories, &entities)?;
-    let types: Vec<String> = visit.service.types(visit.caller())?.types.into_keys().collect();
+    let types: Vec<String> = visit.service.types_for(&visit.call)?.types.into_keys().collect();
     let body = html! {
         (top(visit, kind))
         @if queue.items.is_empty() {
