@@ -51,6 +51,17 @@ fn open_extended(components: &mut Components) {
 #[cfg(test)]
 mod tests {
     #[test]
+    fn no_answer_in_json_is_described_as_text() {
+        let document = serde_json::to_value(crate::http::document()).unwrap();
+        let operations =
+            document["paths"].as_object().unwrap().values().flat_map(|it| it.as_object().unwrap().values());
+        let contents = operations.filter_map(|operation| operation["responses"]["200"]["content"].as_object());
+        let in_json: Vec<_> = contents.flatten().filter(|(media_type, _)| media_type.ends_with("json")).collect();
+        assert!(!in_json.is_empty());
+        assert_eq!(in_json.iter().find(|(_, content)| content["schema"]["type"] == "string"), None);
+    }
+
+    #[test]
     fn no_schema_that_is_extended_is_closed() {
         let document = serde_json::to_value(crate::http::document()).unwrap();
         let schemas = document["components"]["schemas"].as_object().unwrap();

@@ -105,7 +105,7 @@ fn accepted(headers: &HeaderMap) -> Vec<String> {
 /// Export the reader's view as RDF
 #[utoipa::path(get, path = "/v1/rdf", tag = "lineage", params(Who, RdfQuery),
     responses((status = 200, description = "Every triple",
-        content((String = "text/turtle"), (String = "application/ld+json"), (String = "application/n-triples")))))]
+        content((String = "text/turtle"), (Vec<Object> = "application/ld+json"), (String = "application/n-triples")))))]
 async fn export_rdf(request: Asking<RdfQuery>) -> Result<Response, Problem> {
     let syntax = request.query.format.unwrap_or_default();
     download(request.run(move |service, call, _| service.export_rdf(call, syntax)).await?, syntax.media_type())
