@@ -109,3 +109,15 @@ fn a_mail_that_would_take_hours_fails_alone() {
         "{report}"
     );
 }
+
+#[test]
+fn a_mail_whose_enclosure_runs_into_the_next_part_costs_no_other() {
+    let enclosures = "--b\nContent-Type: message/rfc822\n\nEarlier.\n--b\nContent-Type: message/rfc822\n\nFrom: li@example.org\n\nOld.\n--b--";
+    let broken = letter("1", "ana", "To: bo@example.org\nContent-Type: multipart/mixed; boundary=b", enclosures);
+    let desk = Desk::new("mail");
+    desk.write("in.mbox", mbox(&[broken, letter("2", "ana", "To: bo@example.org", "The rate is ten.")]));
+    // In a debug build the library panics on the first.
+    desk.try_import("in.mbox", &[]);
+    assert_eq!(desk.audience("mail:2@x"), ["ana", "bo"]);
+    assert!(!desk.audience("mail:1@x").contains(&"li"));
+}
