@@ -63,7 +63,8 @@ impl Topics {
         let mut lines = Vec::new();
         for (node, fact) in extracted(passage) {
             self.outdate_digests_of(node);
-            let words = words(&fact.text);
+            let text = node.text();
+            let words = words(&text);
             let line = Line::of_fact(node, &words);
             lines.push((line, node));
             if let Some(name) = passage.collection().filter(|_| !is_small_talk(node, &words)) {
@@ -84,7 +85,7 @@ impl Topics {
 
     /// Files an earlier passage under those of the new `names` that it holds.
     pub fn link(&mut self, passage: Node, names: &HashSet<String>) {
-        let lines = || extracted(passage).map(|(node, fact)| (Line::of_fact(node, &words(&fact.text)), node)).collect();
+        let lines = || extracted(passage).map(|(node, _)| (Line::of_fact(node, &words(&node.text())), node)).collect();
         self.add_mentions(passage, |name| names.contains(name), lines);
     }
 

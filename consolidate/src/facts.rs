@@ -19,7 +19,8 @@ pub(crate) fn extracted(passage: Node<'_>) -> impl Iterator<Item = (Node<'_>, &F
 
 pub(crate) fn utterance<'v>(passage: Node<'v>, source: &Source, text: &'v str) -> Utterance<'v> {
     let speaker = source.author.map(|author| passage.view().directory().get(author).display_name());
-    Utterance { text, speaker, at: source.occurred_at }
+    // Whoever uses a store alone is `user:me`, and "I paid" must not become "me paid".
+    Utterance { text, speaker: speaker.filter(|&name| name != "me"), at: source.occurred_at }
 }
 
 /// A change to one passage's facts.
@@ -65,7 +66,7 @@ impl Revision {
         }
         revision.retired.clone_from(&revision.before);
         let source = source.source()?;
-        revision.added = claims.into_iter().map(|claim| fact(claim, source, &grounds, None)).collect();
+        revision.added = claims.into_iter().map(|claim| fact(claim, (source, &text), &grounds, None)).collect();
         Some(revision)
     }
 
@@ -85,7 +86,12 @@ impl Revision {
 }
 
 /// `model` names the model that made the claim, which can never verify it.
-pub(crate) fn fact(claim: Claim, source: &Source, grounds: &Grounds, model: Option<&str>) -> Arc<Fact> {
+pub(crate) fn fact(
+    claim: Claim,
+    (source, passage): (&Source, &str),
+    grounds: &Grounds,
+    model: Option<&str>,
+) -> Arc<Fact> {
     let (status, qualifier) = match (claim.qualifier, grounds) {
         (Some(own), _) => (Status::Speculative, Some(own.into())),
         (None, Grounds::Guessed(inherited)) => (Status::Speculative, inherited.clone()),
@@ -93,7 +99,7 @@ pub(crate) fn fact(claim: Claim, source: &Source, grounds: &Grounds, model: Opti
         (None, Grounds::Firm) => (Status::Stated, None),
     };
     Arc::new(Fact {
-        text: claim.text.into(),
+        text: if claim.text == claim.quote.of(passage) { Box::default() } else { claim.text.into() },
         status,
         speaker: source.author,
         qualifier,

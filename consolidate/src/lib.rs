@@ -19,8 +19,9 @@
 //! let snapshot = store.snapshot()?;
 //! let view = snapshot.view(&Reader::alone(snapshot.directory(), "user:ana")?);
 //! let passages = view.sources().flat_map(|source| source.passages());
-//! let facts: Vec<_> = passages.flat_map(|passage| passage.dependents()).filter_map(|(node, _)| node.fact()).collect();
-//! assert_eq!((&*facts[0].text, facts[0].qualifier.as_deref()), ("It's probably DNS.", Some("probably")));
+//! let facts: Vec<_> = passages.flat_map(|passage| passage.dependents()).map(|(fact, _)| fact).collect();
+//! assert_eq!(facts[0].text(), "It's probably DNS.");
+//! assert_eq!(facts[0].fact().and_then(|fact| fact.qualifier.as_deref()), Some("probably"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 

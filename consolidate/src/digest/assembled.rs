@@ -41,7 +41,7 @@ pub fn assemble(view: &View, subject: Subject, month: Month) -> Assembled {
     let facts = view.sources().filter(in_scope).flat_map(Node::passages).flat_map(extracted);
     let current =
         facts.filter(|&(node, _)| about(node) && node.standing(now).is_some_and(|standing| !standing.archived));
-    let mut lines: Vec<Line> = current.map(|(node, fact)| Line::of_fact(node, &words(&fact.text))).collect();
+    let mut lines: Vec<Line> = current.map(|(node, _)| Line::of_fact(node, &words(&node.text()))).collect();
     lines.sort_unstable();
     let (facts, _) = summary::best(&lines, |id| view.node(id));
     Assembled {

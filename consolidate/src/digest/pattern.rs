@@ -123,20 +123,21 @@ pub(super) fn text(instances: &[Node]) -> Option<String> {
         (false, false) => format!("on {}{days} days ({reports} reports)", if capped { "at least " } else { "" }),
     };
     let during = if months.0 == months.1 { "in" } else { "between" };
-    let said = words(&fact.text);
+    let text = last.text();
+    let said = words(&text);
     Some(match Recurrence::of(fact, &said)? {
         Recurrence::Event { subject, wording } => {
             let deliveries =
                 !subject.has(Class::Delivery) && instances.iter().all(|fact| words(&fact.text()).has(Class::Delivery));
             let wording = if wording == "was late" && deliveries { "delivered late" } else { wording };
             let article = if subject[0].capital || subject[0].shape != Shape::Letters { "" } else { "The " };
-            let subject = &fact.text[subject.span()];
+            let subject = &text[subject.span()];
             match chinese {
                 true => format!("{when}，{subject}{wording}，共{often}。"),
                 false => format!("{article}{subject} {wording} {often} {during} {when}."),
             }
         }
-        Recurrence::Sentence(_) if chinese => format!("{when}，类似情况共{often}，最近一次：{}", fact.text),
-        Recurrence::Sentence(_) => format!("Reported {often} {during} {when}, most recently: {}", fact.text),
+        Recurrence::Sentence(_) if chinese => format!("{when}，类似情况共{often}，最近一次：{text}"),
+        Recurrence::Sentence(_) => format!("Reported {often} {during} {when}, most recently: {text}"),
     })
 }

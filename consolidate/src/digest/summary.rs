@@ -77,7 +77,7 @@ pub(super) fn text_with(title: &str, month: Month, nodes: &[Node], status: impl 
             continue;
         };
         let speaker = fact.speaker.map(|speaker| node.view().directory().get(speaker).display_name());
-        let speaker = speaker.filter(|name| !fact.text.strip_prefix(name).is_some_and(|rest| rest.starts_with(' ')));
+        let speaker = speaker.filter(|name| !node.text().strip_prefix(name).is_some_and(|rest| rest.starts_with(' ')));
         let caveat = match status(node) {
             Some(Status::Speculative) => Some(guess),
             Some(Status::Disputed) => Some(disputed),

@@ -86,7 +86,7 @@ pub(super) fn revision(passage: Node, answer: &str, model: &str) -> Option<Revis
         };
         let offered: Vec<Claim> = within(sentence).map(hedged).collect();
         let is_same =
-            |claim: &Claim| *claim.text == *built_in.text && claim.qualifier.is_some() == built_in.qualifier.is_some();
+            |claim: &Claim| claim.text == node.text() && claim.qualifier.is_some() == built_in.qualifier.is_some();
         // A slot, a verdict or a citation would be lost with it.
         let cited = node.dependents().any(|(other, how)| how == Relation::Cites && other.kind() != NodeKind::Digest);
         if !offered.iter().any(is_same) && !cited && built_in.slot().is_none() && covers(&offered, sentence.of(&text)) {
@@ -99,7 +99,7 @@ pub(super) fn revision(passage: Node, answer: &str, model: &str) -> Option<Revis
     };
     accepted.extend(unread_sentences(&text).into_iter().filter(is_new).flat_map(within));
     accepted.sort_by_key(|claim| claim.quote.start);
-    revision.added = accepted.into_iter().map(|claim| fact(claim, source, &grounds, Some(model))).collect();
+    revision.added = accepted.into_iter().map(|claim| fact(claim, (source, &text), &grounds, Some(model))).collect();
     (!revision.added.is_empty()).then_some(revision)
 }
 

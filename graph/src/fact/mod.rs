@@ -133,6 +133,11 @@ impl Fact {
         matches!(self.origin, Origin::Extracted { .. })
     }
 
+    /// Whether it is in someone's words, as opposed to a field value or a merge.
+    pub fn is_spoken(&self) -> bool {
+        matches!(self.origin, Origin::Extracted { .. } | Origin::Written { .. })
+    }
+
     pub fn slot(&self) -> Option<&Slot> {
         if let Origin::Extracted { slot, .. } = &self.origin { slot.as_deref() } else { None }
     }

@@ -35,7 +35,7 @@ impl Service {
     pub fn overview(&self, call: &Call) -> Result<Overview> {
         self.read(call, "overview", |view| {
             let nodes = view.visible().ones().rev().filter_map(|index| view.node(NodeId(index as u32)));
-            let facts = nodes.take(MOST_LOOKED_AT).filter(|node| node.fact().is_some_and(|fact| !fact.text.is_empty()));
+            let facts = nodes.take(MOST_LOOKED_AT).filter(|node| node.fact().is_some_and(|fact| fact.is_spoken()));
             let mut spoken: Vec<Node<'_>> = facts.take(CANDIDATES).collect();
             spoken.sort_by_cached_key(|node| (Reverse(node.occurred_at()), node.text()));
             let now = When::default();
