@@ -39,12 +39,16 @@ impl<T: Clone> Column<T> {
         (self.len - 1) as u32
     }
 
-    /// Calls `change` on the items at the indexes of `keys`, which is quickest if those ascend.
+    /// Calls `change` on the items at the indexes of `keys`, which ascend.
     pub fn update<K: Copy>(&mut self, keys: &[K], index: impl Fn(K) -> usize, mut change: impl FnMut(K, &mut T)) {
-        for keys in keys.chunk_by(|&one, &next| index(one) / CHUNK == index(next) / CHUNK) {
-            let chunk = Arc::make_mut(&mut Arc::make_mut(&mut self.chunks)[index(keys[0]) / CHUNK]);
+        for (chunk, keys) in by_chunk(keys, &index) {
+            let chunk = Arc::make_mut(&mut Arc::make_mut(&mut self.chunks)[chunk]).as_mut_slice();
             keys.iter().for_each(|&key| change(key, &mut chunk[index(key) % CHUNK]));
         }
+    }
+
+    pub fn chunk(&self, number: usize) -> &[T] {
+        &self.chunks[number]
     }
 
     pub fn chunks(&self) -> impl DoubleEndedIterator<Item = &[T]> {
@@ -60,6 +64,15 @@ impl<T: Clone> Column<T> {
         let whole = self.chunks.partition_point(|chunk| chunk.last().is_some_and(&before));
         self.chunks.get(whole).map_or(self.len, |chunk| whole * CHUNK + chunk.partition_point(&before))
     }
+}
+
+/// The runs of `keys` whose indexes lie in one chunk, each with that chunk's number. The indexes ascend.
+pub(crate) fn by_chunk<K: Copy>(mut keys: &[K], index: impl Fn(K) -> usize) -> impl Iterator<Item = (usize, &[K])> {
+    std::iter::from_fn(move || {
+        let chunk = index(*keys.first()?) / CHUNK;
+        let inside = keys[..keys.len().min(CHUNK)].partition_point(|&key| index(key) / CHUNK == chunk);
+        Some((chunk, keys.split_off(..inside)?))
+    })
 }
 
 impl<T> Index<usize> for Column<T> {

@@ -7,10 +7,11 @@ use std::collections::BTreeSet;
 use smallvec::SmallVec;
 
 use crate::column::Column;
+use crate::edges::Edges;
 use crate::label::Labels;
 use crate::node::Body;
 use crate::source::Source;
-use crate::{Input, Label, NodeId, NodeSet, Relation};
+use crate::{Input, Label, NodeId, Relation};
 
 /// A node's label in the low bits, and above them its reasons to be hidden from everyone. So a gate that is below
 /// the number of labels is open, and a scan for a reader needs one table look-up a node.
@@ -41,32 +42,14 @@ impl Gate {
     }
 }
 
-const NO_EDGE: u32 = u32::MAX;
-
-/// An edge is on two lists: its node's inputs, and its input's dependents.
-#[derive(Debug, Clone, Copy)]
-struct Edge {
-    node: NodeId,
-    input: Input,
-    next_input: u32,
-    next_dependent: u32,
-}
-
-#[derive(Debug, Clone, Copy)]
-struct Links {
-    first_input: u32,
-    first_dependent: u32,
-    /// How many revocations in force cover this source.
-    strikes: u32,
-}
-
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Graph {
     pub bodies: Column<Body>,
     pub gates: Column<Gate>,
     pub labels: Labels,
-    links: Column<Links>,
-    edges: Column<Edge>,
+    edges: Edges,
+    /// How many revocations in force cover each source.
+    strikes: Column<u32>,
     /// Older nodes that the entry being applied has changed.
     pub touched: Vec<NodeId>,
     /// While a whole ledger is replayed, the nodes to refresh at its end: only the last state matters.
@@ -78,10 +61,12 @@ impl Graph {
         NodeId(self.bodies.len() as u32)
     }
 
+    #[inline]
     pub fn gate(&self, node: NodeId) -> Gate {
         self.gates[node.index()]
     }
 
+    #[inline]
     pub fn source(&self, node: NodeId) -> Option<&Source> {
         match self.bodies.get(node.index())? {
             Body::Source(source) => Some(source),
@@ -91,44 +76,23 @@ impl Graph {
 
     /// In the order in which they were given.
     pub fn inputs(&self, node: NodeId) -> impl Iterator<Item = Input> {
-        self.follow(self.links[node.index()].first_input, |edge| edge.next_input).map(|edge| edge.input)
+        self.edges.inputs(node)
     }
 
     /// The nodes that have `node` as an input, and how; newest first.
     pub fn dependents(&self, node: NodeId) -> impl Iterator<Item = (NodeId, Relation)> {
-        let first = self.links[node.index()].first_dependent;
-        self.follow(first, |edge| edge.next_dependent).map(|edge| (edge.node, edge.input.relation))
+        self.edges.dependents(node)
     }
 
-    fn follow(&self, first: u32, next: impl Fn(&Edge) -> u32) -> impl Iterator<Item = &Edge> {
-        std::iter::successors(self.edges.get(first as usize), move |edge| self.edges.get(next(edge) as usize))
-    }
-
-    /// `roots` and all that rests on them.
+    /// `roots` and all that rests on them; ascending.
     pub fn descendants(&self, roots: &[NodeId]) -> Vec<NodeId> {
-        let mut seen = NodeSet::with_capacity(self.bodies.len());
-        let mut found: Vec<NodeId> = roots.iter().copied().filter(|root| !seen.put(root.index())).collect();
-        let mut next = 0;
-        while let Some(&node) = found.get(next) {
-            for (dependent, _) in self.dependents(node) {
-                if !seen.put(dependent.index()) {
-                    found.push(dependent);
-                }
-            }
-            next += 1;
-        }
-        // Reading them off the set in order beats sorting, unless it is nearly empty.
-        if found.len() > seen.len() / 1_024 {
-            return seen.ones().map(|index| NodeId(index as u32)).collect();
-        }
-        found.sort_unstable();
-        found
+        self.edges.descendants(roots)
     }
 
     pub fn add(&mut self, body: Body, inputs: &[Input], strikes: u32) -> NodeId {
         let node = NodeId(self.bodies.push(body));
-        let first_input = self.thread(node, inputs);
-        self.links.push(Links { first_input, first_dependent: NO_EDGE, strikes });
+        self.edges.push(inputs);
+        self.strikes.push(strikes);
         let gate = self.derive(node, Gate(0), Labels::join);
         self.gates.push(gate);
         node
@@ -136,35 +100,17 @@ impl Graph {
 
     /// Appends to an existing node's inputs. Call [`Self::refresh`] afterwards.
     pub fn extend(&mut self, node: NodeId, inputs: &[Input]) {
-        if inputs.is_empty() {
-            return;
-        }
-        let added = self.thread(node, inputs);
-        let first = self.links[node.index()].first_input;
-        let edges = std::iter::successors(Some(first), |&at| self.edges.get(at as usize).map(|edge| edge.next_input));
-        match edges.take_while(|&at| at != NO_EDGE).last() {
-            Some(last) => self.edges[last as usize].next_input = added,
-            None => self.links[node.index()].first_input = added,
-        }
-    }
-
-    /// Stores edges as one list of inputs, and returns its head.
-    fn thread(&mut self, node: NodeId, inputs: &[Input]) -> u32 {
-        inputs.iter().rev().fold(NO_EDGE, |next_input, &input| {
-            let head = &mut self.links[input.node.index()].first_dependent;
-            *head = self.edges.push(Edge { node, input, next_input, next_dependent: *head });
-            *head
-        })
+        self.edges.extend(node, inputs);
     }
 
     /// Counts revocations in or out. Call [`Self::refresh`] afterwards.
     pub fn strike(&mut self, source: NodeId, by: i32) {
-        let strikes = &mut self.links[source.index()].strikes;
+        let strikes = &mut self.strikes[source.index()];
         *strikes = strikes.saturating_add_signed(by);
     }
 
     pub fn is_struck(&self, source: NodeId) -> bool {
-        self.links[source.index()].strikes > 0
+        self.strikes[source.index()] > 0
     }
 
     /// Sets or clears flags of the node itself. Call [`Self::refresh`] afterwards if they are inherited.
@@ -184,17 +130,23 @@ impl Graph {
     }
 
     /// As [`Self::refresh`], for roots that have only been revoked or deleted: no input needs to be looked at.
-    pub fn withdraw(&mut self, roots: &[NodeId]) {
+    /// Returns their descendants.
+    pub fn withdraw(&mut self, roots: &[NodeId]) -> Vec<NodeId> {
         if let Some(postponed) = &mut self.postponed {
-            return postponed.extend(roots);
+            postponed.extend(roots);
+            return Vec::new();
         }
         let affected = self.descendants(roots);
+        let mut hidden = std::mem::take(&mut self.touched);
+        hidden.reserve(affected.len());
         self.gates.update(&affected, NodeId::index, |node, gate| {
             if !gate.has(Gate::REVOKED) {
                 gate.0 |= Gate::REVOKED;
-                self.touched.push(node);
+                hidden.push(node);
             }
         });
+        self.touched = hidden;
+        affected
     }
 
     /// Works out afresh what `roots` and their descendants inherit.

@@ -27,6 +27,7 @@ mod column;
 pub mod digest;
 pub mod directory;
 mod draft;
+mod edges;
 pub mod entities;
 pub mod erasure;
 mod error;

@@ -1,13 +1,17 @@
-//! Finds things that live in a column by their key, at eight bytes each. Copies share memory, shard by shard.
+//! Finds things that live in a column by their key, at eight bytes each.
+//!
+//! All copies share one table, so a write copies nothing. A copy may therefore meet positions that a later one has
+//! stored, or a write that failed: it tells those by looking in its own column.
 
 use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
 use hashbrown::HashTable;
+use parking_lot::RwLock;
 
 use crate::column::Column;
 
-/// A write copies one shard: about 10 kB at a million keys.
+/// So that growing holds up a reader for microseconds.
 const SHARDS: usize = 1024;
 
 /// The low half of the key's hash, and the position that it maps to.
@@ -15,22 +19,26 @@ type Slot = (u32, u32);
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Lookup {
-    shards: Option<Arc<Vec<Arc<HashTable<Slot>>>>>,
+    shards: Option<Arc<[RwLock<HashTable<Slot>>]>>,
     hasher: foldhash::quality::RandomState,
+    /// No position that this copy has stored is this high.
+    end: u32,
 }
 
 impl Lookup {
     /// The position stored under `key` for which `is_it` holds. The keys themselves are the caller's to compare.
     pub fn find(&self, key: impl Hash, is_it: impl Fn(u32) -> bool) -> Option<u32> {
         let (shard, tag) = self.place(key);
-        self.shards.as_ref()?[shard].find(spread(tag), |slot| slot.0 == tag && is_it(slot.1)).map(|slot| slot.1)
+        let table = self.shards.as_ref()?[shard].read();
+        table.find(spread(tag), |&(its, at)| its == tag && at < self.end && is_it(at)).map(|slot| slot.1)
     }
 
     pub fn insert(&mut self, key: impl Hash, position: u32) {
         let (shard, tag) = self.place(key);
-        let shards = self.shards.get_or_insert_with(|| Arc::new(std::iter::repeat_n(Arc::default(), SHARDS).collect()));
-        let table = Arc::make_mut(&mut Arc::make_mut(shards)[shard]);
-        table.insert_unique(spread(tag), (tag, position), |slot| spread(slot.0));
+        let shards = self.shards.get_or_insert_with(|| (0..SHARDS).map(|_| RwLock::default()).collect());
+        let slot = (tag, position);
+        shards[shard].write().entry(spread(tag), |known| *known == slot, |slot| spread(slot.0)).or_insert(slot);
+        self.end = self.end.max(position + 1);
     }
 
     fn place(&self, key: impl Hash) -> (usize, u32) {
@@ -85,5 +93,20 @@ impl<T: ?Sized + Hash + Eq> Interner<T> {
             self.lookup.insert(value, number);
             number
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_copy_finds_only_its_own_values() {
+        let mut before = Interner::<str>::default();
+        before.intern("kept");
+        let (mut failed, mut after) = (before.clone(), before.clone());
+        assert_eq!((failed.intern("lost"), failed.intern("again")), (1, 2));
+        assert_eq!((after.intern("again"), after.intern("other"), after.intern("kept")), (1, 2, 0));
+        assert_eq!([before.find("again"), after.find("lost"), after.find("again")], [None, None, Some(1)]);
     }
 }

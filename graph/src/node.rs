@@ -117,6 +117,7 @@ impl NodeKind {
 }
 
 impl Body {
+    #[inline]
     pub fn kind(&self) -> NodeKind {
         match self {
             Self::Source(_) => NodeKind::Source,

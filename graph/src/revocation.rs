@@ -5,7 +5,7 @@ use std::sync::Arc;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use crate::column::Column;
+use crate::column::{CHUNK, Column, by_chunk};
 use crate::graph::Gate;
 use crate::{Change, Draft, Error, IdKind, Node, NodeId, PrincipalId, Result, Snapshot, Source, Symbol, View};
 
@@ -52,6 +52,8 @@ pub(crate) struct Revocations {
     pub in_force: imbl::OrdMap<u64, Revocation>,
     watching: imbl::HashMap<Trait, Vec<u64>>,
     made: u64,
+    /// All that the latest one hid, or found hidden already.
+    latest_reach: Arc<Vec<NodeId>>,
 }
 
 impl Revocations {
@@ -73,7 +75,7 @@ impl Snapshot {
     pub(crate) fn select(&self, selector: &Selector) -> Vec<NodeId> {
         let wanted = match selector {
             Selector::Sources(nodes) => return nodes.clone(),
-            Selector::Collection(name) => self.symbols.find(name).map(|number| Trait::Collection(Symbol(number))),
+            Selector::Collection(name) => self.symbols.find(name).map(|number| Trait::Collection(Symbol::new(number))),
             Selector::Author(author) => Some(Trait::Author(*author)),
         };
         let has_it = |node: &NodeId| self.graph.source(*node).is_some_and(|s| traits(s).any(|t| Some(t) == wanted));
@@ -87,13 +89,13 @@ impl Snapshot {
             covered.push(source);
             self.graph.strike(source, 1);
         }
-        self.graph.withdraw(&sources);
+        self.revocations.latest_reach = Arc::new(self.graph.withdraw(&sources));
 
         self.revocations.made += 1;
         let number = self.revocations.made;
         let watched = match &selector {
             Selector::Sources(_) => None,
-            Selector::Collection(name) => Some(Trait::Collection(Symbol(self.symbols.intern(name)))),
+            Selector::Collection(name) => Some(Trait::Collection(Symbol::new(self.symbols.intern(name)))),
             Selector::Author(author) => Some(Trait::Author(*author)),
         };
         if let Some(watched) = watched {
@@ -118,6 +120,11 @@ impl Draft<'_> {
     pub fn revoke(&mut self, selector: Selector, reason: &str, by: Option<PrincipalId>) -> Result<String> {
         self.push(Change::Revoked { selector, reason: reason.into(), by })?;
         Ok(self.mint(IdKind::Revocation, self.revocations.made))
+    }
+
+    /// The sources of the revocation just made, and all that rests on them; ascending.
+    pub fn just_revoked(&self) -> Arc<Vec<NodeId>> {
+        self.revocations.latest_reach.clone()
     }
 
     /// Lifts that revocation alone: a source that another covers stays hidden.
@@ -147,6 +154,18 @@ impl<'s> View<'s> {
     /// The selected sources that this view lists.
     pub fn select(&self, selector: &Selector) -> Vec<NodeId> {
         self.snapshot.select(selector).into_iter().filter(|&node| self.node(node).is_some()).collect()
+    }
+
+    /// How many of `nodes`, which ascend, are memories that are neither retired nor edited away. A reader's view has none.
+    pub fn count_memories(&self, nodes: &[NodeId]) -> usize {
+        let graph = &self.snapshot.graph;
+        let count = |(chunk, nodes): (usize, &[NodeId])| {
+            let (gates, bodies) = (graph.gates.chunk(chunk), graph.bodies.chunk(chunk));
+            let counts =
+                |at: usize| !gates[at].has(Gate::ERASED | Gate::RETIRED | Gate::EDITED) & bodies[at].kind().is_memory();
+            nodes.iter().filter(|node| counts(node.index() % CHUNK)).count()
+        };
+        if self.reader().is_none() { by_chunk(nodes, NodeId::index).map(count).sum() } else { 0 }
     }
 
     /// `roots` and all that rests on them, as far as this view lists them; ascending.

@@ -1,8 +1,9 @@
 //! The whole memory at one revision. Immutable and cheap to hold, so a slow reader never delays a writer.
 
+use std::num::NonZeroU32;
 use std::sync::Arc;
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, TimeDelta, Utc};
 
 use crate::ancestry::Ancestries;
 use crate::column::Column;
@@ -21,9 +22,23 @@ use crate::{Directory, IdKind, NodeId, Records};
 /// How many changed nodes [`Snapshot::changed_since`] remembers. Whoever is further behind starts afresh.
 const MOST_TOUCHED: usize = 1 << 20;
 
+/// 20,000 sources a second: more than people write, and near what the background work can keep up with.
+const FLOOD: (usize, TimeDelta) = (2_000, TimeDelta::milliseconds(100));
+
 /// A collection's or thread's name as a number. Symbols are numbered anew at each start.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Symbol(pub u32);
+pub struct Symbol(NonZeroU32);
+
+impl Symbol {
+    // Counted from 1, so that an absent symbol takes no room of its own.
+    pub(crate) fn new(number: u32) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(number))
+    }
+
+    pub(crate) fn number(self) -> u32 {
+        self.0.get() - 1
+    }
+}
 
 #[derive(Debug, Clone, Copy)]
 struct Revision {
@@ -51,7 +66,7 @@ pub struct Snapshot {
     pub(crate) head: Hash,
     mint: Arc<Mint>,
     revisions: Column<Revision>,
-    touched: imbl::Vector<(u64, Arc<[NodeId]>)>,
+    touched: imbl::Vector<(u64, Arc<Vec<NodeId>>)>,
     touched_count: usize,
     /// Changes up to this revision have been dropped from `touched`.
     forgotten: u64,
@@ -128,6 +143,13 @@ impl Snapshot {
         (revision >= self.forgotten).then_some(nodes)
     }
 
+    /// Whether sources are pouring in at `now`, as in a large import. Background work then gives way.
+    pub fn is_flooded(&self, now: DateTime<Utc>) -> bool {
+        let ((least, span), sources) = (FLOOD, &self.sources.nodes);
+        let first = self.first_node_after(self.revision_at(now - span));
+        self.time() <= now && sources.len() - sources.partition_point(|&node| node < first) >= least
+    }
+
     pub fn directory(&self) -> &Directory {
         &self.directory
     }
@@ -173,10 +195,11 @@ impl Snapshot {
         self.head = hash;
         let revision = self.revision();
         self.revisions[revision as usize - 1].mark = hash.first_chunk().copied().map_or(0, u64::from_le_bytes);
-        let touched = std::mem::take(&mut self.graph.touched);
+        let mut touched = std::mem::take(&mut self.graph.touched);
         if !touched.is_empty() {
             self.touched_count += touched.len();
-            self.touched.push_back((revision, touched.into()));
+            touched.shrink_to_fit();
+            self.touched.push_back((revision, Arc::new(touched)));
         }
         while self.touched_count > MOST_TOUCHED
             && let Some((revision, nodes)) = self.touched.pop_front()

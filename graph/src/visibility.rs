@@ -1,16 +1,18 @@
 //! Which labels admit a reader, and so which nodes it sees. Both are cached, and patched as the ledger grows.
 
+use std::array::from_fn;
 use std::sync::Arc;
 
 use fixedbitset::{Block, FixedBitSet};
 use lru::LruCache;
 use parking_lot::Mutex;
 
+use crate::column::CHUNK;
 use crate::graph::Gate;
 use crate::{Directory, NodeSet, PrincipalId, Snapshot};
 
-/// About 160 readers' sets at three million nodes. Working one out again takes a millisecond or two.
-const CACHE_BYTES: usize = 64 << 20;
+/// About 80 readers' sets at three million nodes. Working one out again takes a millisecond or two.
+const CACHE_BYTES: usize = 32 << 20;
 
 /// What some parties may see.
 #[derive(Debug, Clone)]
@@ -100,8 +102,8 @@ impl Snapshot {
 
     fn patched(&self, old: &NodeSet, revision: u64, allowed: &FixedBitSet) -> Option<NodeSet> {
         let (changed, gates) = (self.changed_since(revision)?, &self.graph.gates);
-        let mut nodes = old.clone();
-        nodes.grow(gates.len());
+        let mut nodes = NodeSet::with_capacity(gates.len());
+        nodes.union_with(old);
         for node in changed.map(|node| node.index()).chain(old.len()..gates.len()) {
             nodes.set(node, allowed.contains(gates[node].0 as usize));
         }
@@ -109,15 +111,23 @@ impl Snapshot {
     }
 
     fn scan(&self, allowed: &FixedBitSet) -> NodeSet {
+        const BITS: usize = Block::BITS as usize;
         // A gate with any flag set lands on the extra, closed entry at the end.
         let mut open = vec![0u8; allowed.len() + 1];
         allowed.ones().for_each(|label| open[label] = 1);
-        let word = |gates: &[Gate]| {
-            let bit = |gate: &Gate| Block::from(open[(gate.0 as usize).min(open.len() - 1)]);
-            gates.iter().enumerate().fold(0, |word, (n, gate)| word | bit(gate) << n)
-        };
-        let words = self.graph.gates.chunks().flat_map(|chunk| chunk.chunks(Block::BITS as usize)).map(word);
-        NodeSet::with_capacity_and_blocks(self.graph.gates.len(), words)
+        let (open, closed) = (open.as_slice(), open.len() - 1);
+        let byte =
+            |gates: &[Gate]| gates.iter().rev().fold(0, |byte, gate| byte + byte + open[(gate.0 as usize).min(closed)]);
+        let mut nodes = NodeSet::with_capacity(self.graph.gates.len());
+        for (words, gates) in nodes.as_mut_slice().chunks_mut(CHUNK / BITS).zip(self.graph.gates.chunks()) {
+            // Whole words are of a length that the compiler knows, and their bytes do not wait for each other.
+            let (whole, rest) = gates.as_chunks::<BITS>();
+            let last = from_fn(|n| rest.get(n).copied().unwrap_or(Gate(Gate::REVOKED)));
+            for (word, gates) in words.iter_mut().zip(whole.iter().chain([&last])) {
+                *word = Block::from_le_bytes(from_fn(|n| byte(&gates[8 * n..][..8])));
+            }
+        }
+        nodes
     }
 }
 

@@ -71,8 +71,11 @@ pub fn touched(impact: &Impact) -> String {
         (count(impact.sources, "source", "sources"), count(impact.memories, "memory", "memories"));
     let mut text = format!("{sources} and {memories}.");
     if !impact.people.is_empty() {
-        let manifests = count(impact.manifests.len(), "manifest", "manifests");
-        text += &format!("\nAlready given out in {manifests}, to {}.", impact.people.join(", "));
+        let how = match impact.manifests.len() {
+            0 => "in runs".to_owned(),
+            manifests => format!("in {}", count(manifests, "manifest", "manifests")),
+        };
+        text += &format!("\nAlready given out {how}, to {}.", impact.people.join(", "));
     }
     if !impact.runs.is_empty() {
         text += &format!("\nRuns that hold it: {}.", impact.runs.join(", "));

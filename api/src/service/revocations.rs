@@ -8,7 +8,7 @@ use stemma_graph::ledger::ReceiptScan;
 use stemma_graph::receipt::ReceiptKind;
 use stemma_graph::revocation::Selector;
 use stemma_graph::source::MOST_ID_BYTES;
-use stemma_graph::{Error, IdKind, NodeId, NodeKind, Result, Scope, View};
+use stemma_graph::{Draft, Error, IdKind, NodeId, NodeKind, Result, Scope, View};
 use stemma_lineage::SourceCopy;
 use utoipa::ToSchema;
 
@@ -106,14 +106,15 @@ impl Service {
     pub fn revoke(&self, caller: &Caller, withdrawal: Withdrawal) -> Result<Impact> {
         let snapshot = self.store.snapshot()?;
         let selector = withdrawal.selector(&self.oversee(caller, Overseer::Admin, &snapshot)?)?;
-        let revoke = || self.store.write(|draft| draft.revoke(selector.clone(), &withdrawal.reason, caller.principal));
-        let id = (!withdrawal.dry_run).then(revoke).transpose()?;
-        if id.is_some() {
-            self.keep_withdrawals();
-        }
+        let revoke = |draft: &mut Draft| -> Result<_> {
+            Ok((draft.revoke(selector.clone(), &withdrawal.reason, caller.principal)?, draft.just_revoked()))
+        };
+        let revoked = (!withdrawal.dry_run).then(|| self.store.write(revoke)).transpose()?;
         let snapshot = self.store.snapshot()?;
         let view = self.oversee(caller, Overseer::Admin, &snapshot)?;
-        Ok(Impact { id, ..self.impact(&view, &view.select(&selector), withdrawal.dry_run)? })
+        let Some((id, below)) = revoked else { return self.impact(&view, &view.select(&selector), true) };
+        self.keep_withdrawals();
+        Ok(Impact { id: Some(id), ..self.impact_on(&view, &view.select(&selector), &below)? })
     }
 
     pub fn lift(&self, caller: &Caller, id: &str) -> Result<()> {
@@ -153,20 +154,22 @@ impl Service {
         let below = view.descendants(roots);
         let mut copies = if dry_run { stemma_lineage::copies(view, roots, &below) } else { Vec::new() };
         copies.truncate(MOST_COPIES);
-        let nodes = below.iter().filter_map(|&node| view.node(node));
-        let memories = nodes.filter(|n| n.kind().is_memory() && !n.is_retired() && !n.is_edited_away()).count();
-        let receipts = self.store.receipts().scan(ReceiptScan::Showing(&below), 0, usize::MAX)?;
+        Ok(Impact { copies, ..self.impact_on(view, roots, &below)? })
+    }
+
+    fn impact_on(&self, view: &View, roots: &[NodeId], below: &[NodeId]) -> Result<Impact> {
+        let receipts = self.store.receipts().scan(ReceiptScan::Showing(below), 0, usize::MAX)?;
         let manifests = receipts.iter().filter(|receipt| receipt.kind == ReceiptKind::Manifest);
         let runs: BTreeSet<&String> = receipts.iter().filter_map(|receipt| receipt.run.as_ref()).collect();
         let people: BTreeSet<_> = receipts.iter().flat_map(|receipt| &receipt.parties).copied().collect();
         Ok(Impact {
             id: None,
             sources: roots.iter().filter_map(|&id| view.node(id)).filter(|n| n.kind() == NodeKind::Source).count(),
-            memories,
+            memories: view.count_memories(below),
             manifests: manifests.map(|manifest| manifest.id(view.snapshot())).collect(),
             runs: runs.into_iter().cloned().collect(),
             people: view.directory().ids(people),
-            copies,
+            copies: Vec::new(),
         })
     }
 }

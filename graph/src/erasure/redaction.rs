@@ -39,7 +39,7 @@ impl Snapshot {
             kind: source.kind,
             title: source.title.as_deref().map(Into::into),
             url: source.url.as_deref().map(Into::into),
-            thread: source.thread.map(|thread| self.symbols.get(thread.0).into()),
+            thread: source.thread.map(|thread| self.symbols.get(thread.number()).into()),
             spans: source.spans.clone(),
             ..SourceVersion::default()
         };
@@ -53,7 +53,7 @@ impl Snapshot {
             text: version.text.into(),
             title: version.title.map(Into::into),
             url: version.url.map(Into::into),
-            thread: version.thread.map(|thread| Symbol(self.symbols.intern(&thread))),
+            thread: version.thread.map(|thread| Symbol::new(self.symbols.intern(&thread))),
             spans: version.spans,
             ..source
         }));

@@ -71,7 +71,9 @@ impl Snapshot {
         let covered = revocation.sources().filter_map(|node| self.graph.source(node));
         let apart = covered.filter(|source| match &*revocation.selector {
             Selector::Sources(_) => true,
-            Selector::Collection(name) => source.collection.is_none_or(|symbol| self.symbols.get(symbol.0) != name),
+            Selector::Collection(name) => {
+                source.collection.is_none_or(|symbol| self.symbols.get(symbol.number()) != name)
+            }
             Selector::Author(author) => source.author != Some(*author),
         });
         let ids: BTreeSet<String> = apart.map(|source| source.id.to_string()).collect();

@@ -94,6 +94,7 @@ pub(crate) struct Sources {
     by_id: Lookup,
     /// The revisions that wrote each version after the one that created the node.
     revised: imbl::HashMap<NodeId, imbl::Vector<u64>>,
+    latest_edit: u64,
 }
 
 impl Node<'_> {
@@ -108,6 +109,11 @@ impl Node<'_> {
 }
 
 impl Snapshot {
+    /// The latest revision that wrote a new version of a source; 0 if none has.
+    pub fn latest_edit(&self) -> u64 {
+        self.sources.latest_edit
+    }
+
     /// The node of a source, whoever may see it, even if it is only awaited.
     pub(crate) fn source_node(&self, id: &str) -> Option<NodeId> {
         let is_it = |node| self.graph.source(NodeId(node)).is_some_and(|source| *source.id == *id);
@@ -160,6 +166,7 @@ impl Snapshot {
         self.graph.refresh(&[node]);
         let revision = self.revision();
         self.sources.revised.entry(node).or_default().push_back(revision);
+        self.sources.latest_edit = revision;
     }
 
     fn add_source(&mut self, source: Source, inputs: &[Input], strikes: u32) {
@@ -173,7 +180,7 @@ impl Snapshot {
     }
 
     fn intern_source(&mut self, stored: SourceVersion, version: u32) -> (Source, Vec<Input>) {
-        let mut symbol = |name: Option<String>| name.map(|name| Symbol(self.symbols.intern(&name)));
+        let mut symbol = |name: Option<String>| name.map(|name| Symbol::new(self.symbols.intern(&name)));
         let source = Source {
             id: stored.id.into(),
             text: stored.text.into(),

@@ -193,7 +193,7 @@ impl Draft<'_> {
     }
 
     fn is_same(&self, source: &Source, version: &SourceVersion) -> bool {
-        let name = |symbol: Option<crate::Symbol>| symbol.map(|symbol| self.symbols.get(symbol.0));
+        let name = |symbol: Option<crate::Symbol>| symbol.map(|symbol| self.symbols.get(symbol.number()));
         version.inputs.is_empty()
             && *source.text == version.text
             && (source.kind, source.author, source.authoritative)

@@ -67,16 +67,19 @@ impl<'s> View<'s> {
     }
 
     /// Whether every party is on every list of `label`.
+    #[inline]
     pub fn allows(&self, label: Label) -> bool {
         self.reader.is_none() || self.sight().allowed.contains(label.index())
     }
 
     /// The node, if this view lists it.
+    #[inline]
     pub fn node(&self, id: NodeId) -> Option<Node<'_>> {
         self.reach(id).filter(|node| self.reader.is_none() || !node.is_retired())
     }
 
     /// As [`Self::node`], but also a retired one: for following something that names it.
+    #[inline]
     pub fn reach(&self, id: NodeId) -> Option<Node<'_>> {
         let gate = *self.snapshot.graph.gates.get(id.index())?;
         let node = Node { view: self, id };
@@ -108,7 +111,7 @@ impl<'s> View<'s> {
     /// The symbol of a collection or thread, to compare with those of visible sources. Whether there is one depends
     /// on hidden sources, so `None` must be treated exactly as a symbol that matches nothing.
     pub fn symbol(&self, name: &str) -> Option<Symbol> {
-        self.snapshot.symbols.find(name).map(Symbol)
+        self.snapshot.symbols.find(name).map(Symbol::new)
     }
 
     /// The nodes shown so far, in order and without repeats: the content of this read's receipt.

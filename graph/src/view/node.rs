@@ -21,6 +21,7 @@ pub struct Node<'v> {
 
 macro_rules! derived {
     ($($name:ident: $variant:ident),*) => {$(
+        #[inline]
         pub fn $name(self) -> Option<&'v $variant> {
             match self.body() {
                 Body::Derived(Derived::$variant(content)) => Some(content),
@@ -41,6 +42,7 @@ impl<'v> Node<'v> {
         self.view
     }
 
+    #[inline]
     pub fn kind(self) -> NodeKind {
         self.body().kind()
     }
@@ -53,11 +55,13 @@ impl<'v> Node<'v> {
         }
     }
 
+    #[inline]
     pub fn label(self) -> Label {
         self.gate().label()
     }
 
     /// Neither withdrawn nor retired.
+    #[inline]
     pub fn is_live(self) -> bool {
         !self.gate().has(Gate::REVOKED | Gate::EDITED | Gate::RETIRED)
     }
@@ -77,6 +81,7 @@ impl<'v> Node<'v> {
         self.gate().has(Gate::DELETED)
     }
 
+    #[inline]
     pub fn is_retired(self) -> bool {
         self.gate().has(Gate::RETIRED)
     }
@@ -142,6 +147,7 @@ impl<'v> Node<'v> {
     }
 
     /// The node of a passage's source, or a source's own.
+    #[inline]
     pub fn source_node(self) -> Option<Node<'v>> {
         match self.body() {
             Body::Source(_) => Some(self),
@@ -152,6 +158,7 @@ impl<'v> Node<'v> {
     }
 
     /// The source that this node is, or is a passage of.
+    #[inline]
     pub fn source(self) -> Option<&'v Source> {
         self.view.snapshot.graph.source(self.source_node()?.id)
     }
@@ -170,6 +177,7 @@ impl<'v> Node<'v> {
     }
 
     /// A present passage's place among those of its source.
+    #[inline]
     pub fn place(self) -> Option<u32> {
         match self.body() {
             Body::Passage { place, .. } => Some(*place),
@@ -184,11 +192,11 @@ impl<'v> Node<'v> {
     }
 
     pub fn collection(self) -> Option<&'v str> {
-        Some(self.view.snapshot.symbols.get(self.source()?.collection?.0))
+        Some(self.view.snapshot.symbols.get(self.source()?.collection?.number()))
     }
 
     pub fn thread(self) -> Option<&'v str> {
-        Some(self.view.snapshot.symbols.get(self.source()?.thread?.0))
+        Some(self.view.snapshot.symbols.get(self.source()?.thread?.number()))
     }
 
     /// The reader list of a source, or of a run's audience.
@@ -231,10 +239,12 @@ impl<'v> Node<'v> {
         own.unwrap_or_else(|| self.known_at().fixed_offset())
     }
 
+    #[inline]
     fn body(self) -> &'v Body {
         &self.view.snapshot.graph.bodies[self.id.index()]
     }
 
+    #[inline]
     fn gate(self) -> Gate {
         self.view.snapshot.graph.gate(self.id)
     }

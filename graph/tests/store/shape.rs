@@ -1,7 +1,8 @@
-//! Derivations that are deep, or pass through many reader lists.
+//! Derivations that are deep or pass through many reader lists, and writes that come in a flood.
 
+use chrono::TimeDelta;
 use stemma_graph::revocation::Selector;
-use stemma_graph::{NewPrincipal, Reader, Relation, Result};
+use stemma_graph::{Draft, NewPrincipal, Reader, Relation, Result};
 
 use crate::{new_store, put, sees, source};
 
@@ -53,4 +54,17 @@ fn every_list_counts_along_a_chain_and_around_a_cycle() {
     assert!(!sees(&store, "user:bo", "0") && sees(&store, "user:ana", "0"));
     store.write(|draft| put(draft, &readers(150, &["user:ana", "user:bo"]))).unwrap();
     assert!(sees(&store, "user:bo", "0"));
+}
+
+#[test]
+fn only_thousands_of_sources_at_once_are_a_flood() {
+    let (_folder, store, _) = new_store();
+    let is_flood = |batch: usize, sources: usize| {
+        let write = |draft: &mut Draft| {
+            (0..sources).try_for_each(|n| put(draft, &source(&format!("{batch}/{n}"), "", &["everyone"])))?;
+            Result::<_>::Ok([0, 1].map(|later| draft.is_flooded(draft.now() + TimeDelta::seconds(later))))
+        };
+        store.write(write).unwrap()
+    };
+    assert_eq!((is_flood(0, 100), is_flood(1, 2_000)), ([false, false], [true, false]));
 }

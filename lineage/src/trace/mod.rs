@@ -174,6 +174,7 @@ impl<'a> Question<'a> {
                 let mut last: Vec<Reached> = Vec::new();
                 last.extend(next.iter().filter(|(vertex, _)| room > 0 && self.wants(vertex.kind())));
                 listing.listed.extend(sorted(last, room).into_iter().map(|reached| (reached, depth)));
+                next = in_memory_order(next);
             } else {
                 next = sorted(next, usize::MAX);
                 for reached in next.iter_mut().filter(|(vertex, _)| self.wants(vertex.kind())) {
@@ -212,6 +213,12 @@ impl<'a> Question<'a> {
         };
         (links.into_iter().map(edge).collect(), too_many)
     }
+}
+
+/// A level that is only counted, so that the step from it reads memory from one end to the other.
+fn in_memory_order(mut level: Vec<Reached<'_>>) -> Vec<Reached<'_>> {
+    level.sort_by_cached_key(|(vertex, _)| if let Vertex::Node(node) = vertex { Some(node.id()) } else { None });
+    level
 }
 
 /// The first `count` of a level: nodes by content, then manifests as they were served, then runs by id.
