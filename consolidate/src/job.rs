@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use chrono::Utc;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use stemma_graph::{Error, Node, NodeId, Result, Store, System};
@@ -158,7 +159,9 @@ impl Job {
     fn work_or_wait(&self) -> Result<()> {
         let before = self.reached.lock().settled;
         let settled = self.step()?;
-        if settled > before {
+        if self.desk.store.snapshot()?.is_flooded(Utc::now()) {
+            thread::park_timeout(IDLE);
+        } else if settled > before {
             thread::park_timeout(GATHERING);
         }
         if !self.worker.lock().is_busy() {

@@ -3,13 +3,15 @@
 //! It covers hidden memories too, so nothing in it may count until the reader's set has been applied.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
 use std::hash::{BuildHasher, Hash};
 
+use fixedbitset::FixedBitSet;
 use foldhash::HashMap;
 use foldhash::quality::FixedState;
-use stemma_graph::{MemoryKind, Node, NodeId, NodeSet, PrincipalId, SourceKind, Symbol, View};
+use stemma_graph::{MemoryKind, Node, NodeId, NodeSet, SourceKind, Symbol, View};
 
+use crate::conversation::{Conversation, Conversations, Turn};
+use crate::processor::{accelerated, bit_selector, ones};
 use crate::words::{BLOCK, document};
 
 const NONE: u32 = u32::MAX;
@@ -23,14 +25,8 @@ pub type TextId = u32;
 /// A memory that is ranked in its own right: any but an extracted fact, which rides on its passage.
 #[derive(Clone, Copy)]
 pub struct Entry {
-    pub place: Place,
-    pub kind: MemoryKind,
-    pub speaker: Option<PrincipalId>,
-    pub text: TextId,
-    /// Whether it ends on a question.
-    pub asks: bool,
-    /// Whether its neighbours belong with it however long the pause, as in a thread or a document.
-    pub is_threaded: bool,
+    pub conversation: Conversation,
+    pub turn: Turn,
     /// The entry of the passage that it is or quotes.
     anchor: u32,
     collection: Option<Symbol>,
@@ -40,27 +36,16 @@ pub struct Entry {
     version: u32,
 }
 
-/// Sorts passages into conversations and, within each, into reading order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Place {
-    pub conversation: u64,
-    pub second: i64,
-    nanosecond: u32,
-    source: u32,
-    ordinal: u32,
-    pub node: u32,
-}
-
 /// Settles a tie on content: the newer first. The node decides only between memories that are alike in all else.
 pub type TieBreak = (Reverse<i64>, u32, u32);
 
 impl Entry {
     pub fn node(&self) -> u32 {
-        self.place.node
+        self.turn.node
     }
 
     pub fn tie_break(&self) -> TieBreak {
-        (Reverse(self.place.second), self.content, self.node())
+        (Reverse(self.turn.second), self.content, self.node())
     }
 }
 
@@ -78,15 +63,19 @@ pub struct Catalog {
     /// By text.
     latest_copies: Vec<u32>,
     text_ids: HashMap<TextHash, TextId>,
-    order: BTreeSet<Place>,
-    unarranged: Vec<Place>,
+    /// The nodes that were the first to have their text. The `n`th of them has text `n`.
+    originals: NodeSet,
+    pub conversations: Conversations,
+    /// What has yet to leave `conversations`, and to join them.
+    leaving: Vec<(Conversation, Turn)>,
+    joining: Vec<(Conversation, Turn)>,
     pub passages: NodeSet,
     /// Written facts and field values.
     pub facts: NodeSet,
     pub extracted: NodeSet,
-    /// The extracted facts that have a vector of their own.
-    pub sentences: NodeSet,
     pub digests: NodeSet,
+    /// Passages and facts, less the extracted facts that have no vector of their own.
+    pub embeddable: NodeSet,
 }
 
 pub fn hash_text(text: &str) -> TextHash {
@@ -123,25 +112,24 @@ impl Catalog {
         ids.into_iter().for_each(|text| self.push(view.node(NodeId(self.next_node())), text));
     }
 
-    /// Puts new passages in order. At the start that is all of them, which sorting does far faster than inserting.
+    /// Puts new and updated passages in order, which is far faster for many at once.
     pub fn arrange(&mut self) {
-        let places = std::mem::take(&mut self.unarranged);
-        if self.order.is_empty() { self.order = BTreeSet::from_iter(places) } else { self.order.extend(places) }
+        self.conversations.remove(std::mem::take(&mut self.leaving));
+        self.conversations.extend(std::mem::take(&mut self.joining));
     }
 
     fn push(&mut self, node: Option<Node<'_>>, text: Option<(TextId, u16)>) {
         let id = self.slots.len();
         if id == self.passages.len() {
-            let sets =
-                [&mut self.passages, &mut self.facts, &mut self.extracted, &mut self.sentences, &mut self.digests];
+            let Self { originals, passages, facts, extracted, digests, embeddable, .. } = self;
+            let sets = [originals, passages, facts, extracted, digests, embeddable];
             sets.into_iter().for_each(|set| set.grow(id + BLOCK as usize));
         }
-        let (text, length) = text.unzip();
-        let earlier = text.map_or(NONE, |text| std::mem::replace(&mut self.latest_copies[text as usize], id as u32));
+        let earlier =
+            text.map_or(NONE, |(text, _)| std::mem::replace(&mut self.latest_copies[text as usize], id as u32));
         let mut slot = NONE;
         if let Some(host) = node.and_then(document::host) {
             self.extracted.insert(id);
-            self.sentences.set(id, text.is_some());
             slot = self.slots[host.id().index()];
         } else if let Some((node, kind, text)) = node.and_then(|node| Some((node, node.memory_kind()?, text?))) {
             slot = self.entries.len() as u32;
@@ -150,12 +138,15 @@ impl Catalog {
             match kind {
                 MemoryKind::Passage => {
                     self.passages.insert(id);
-                    self.unarranged.push(entry.place);
+                    self.joining.push((entry.conversation, entry.turn));
                 }
                 MemoryKind::Fact => self.facts.insert(id),
                 MemoryKind::Summary | MemoryKind::Pattern => self.digests.insert(id),
             }
         }
+        self.originals.set(id, text.is_some() && earlier == NONE);
+        self.embeddable.set(id, text.is_some() && !self.digests.contains(id));
+        let (text, length) = text.unzip();
         self.slots.push(slot);
         self.lengths.push(length.unwrap_or(0));
         self.texts.push(text.unwrap_or(NONE));
@@ -175,19 +166,20 @@ impl Catalog {
         self.passages.contains(node.id().index()) && version() != self.get(node.id().0).map(|entry| entry.version)
     }
 
-    /// Takes in a memory afresh, and returns whether its title or heading has changed.
+    /// Takes in a memory afresh, and returns whether its title or heading has changed. Call [`Self::arrange`] next.
     pub fn update(&mut self, node: Node<'_>) -> bool {
-        let Some(&before) = self.get(node.id().0).filter(|entry| entry.node() == node.id().0) else { return false };
+        let Some(&before) = self.entry(node.id().0) else { return false };
         let slot = self.slots[node.id().index()];
-        let after = self.describe(node, before.kind, slot, before.text);
-        if self.order.remove(&before.place) {
-            self.order.insert(after.place);
+        let after = self.describe(node, before.turn.kind, slot, (before.turn.text, before.turn.length));
+        if before.turn.kind == MemoryKind::Passage {
+            self.leaving.push((before.conversation, before.turn));
+            self.joining.push((after.conversation, after.turn));
         }
         self.entries[slot as usize] = after;
         before.caption != after.caption
     }
 
-    fn describe(&self, node: Node<'_>, kind: MemoryKind, slot: u32, text: TextId) -> Entry {
+    fn describe(&self, node: Node<'_>, kind: MemoryKind, slot: u32, (text, length): (TextId, u16)) -> Entry {
         let (source, words, time, id) = (node.source(), node.text(), node.occurred_at(), node.id().0);
         let source_node = node.source_node().map_or(id, |source| source.id().0);
         // One step, not a walk up: a chain of derivations can be very long.
@@ -206,24 +198,21 @@ impl Catalog {
             _ => (hash((3, source_node)), true),
         };
         let quoted = self.entries.get(anchor as usize).filter(|_| source.is_none()).map(|quoted| quoted.content);
+        let last_mark = words.chars().rev().find(|&c| c.is_alphanumeric() || "?？".contains(c));
         Entry {
-            place: Place {
-                conversation,
+            conversation: Conversation::new(conversation, is_threaded),
+            turn: Turn {
                 second: time.timestamp(),
                 nanosecond: time.timestamp_subsec_nanos(),
                 source: source_node,
                 ordinal: node.place().unwrap_or(NONE),
                 node: id,
+                speaker: node.fact().map_or_else(|| source?.author, |fact| fact.speaker),
+                text,
+                length,
+                kind,
+                asks: last_mark.is_some_and(|mark| !mark.is_alphanumeric()),
             },
-            kind,
-            speaker: node.fact().map_or_else(|| source?.author, |fact| fact.speaker),
-            text,
-            asks: words
-                .chars()
-                .rev()
-                .find(|&c| c.is_alphanumeric() || "?？".contains(c))
-                .is_some_and(|c| !c.is_alphanumeric()),
-            is_threaded,
             anchor,
             collection: source.and_then(|source| source.collection),
             content: hash((source.map(|source| &source.id), quoted, &*words)) as u32,
@@ -244,6 +233,11 @@ impl Catalog {
         self.entries.get(*self.slots.get(node as usize)? as usize)
     }
 
+    /// As [`Self::get`], but `None` for an extracted fact.
+    pub fn entry(&self, node: u32) -> Option<&Entry> {
+        self.get(node).filter(|entry| entry.node() == node)
+    }
+
     pub fn entries(&self) -> &[Entry] {
         &self.entries
     }
@@ -257,8 +251,31 @@ impl Catalog {
         self.entries.get(entry.anchor as usize)?.collection
     }
 
-    pub fn text(&self, node: u32) -> Option<TextId> {
-        self.texts.get(node as usize).copied().filter(|&text| text != NONE)
+    /// The texts of the embeddable ones among `nodes`.
+    pub fn texts_of(&self, nodes: &NodeSet) -> FixedBitSet {
+        const BITS: usize = usize::BITS as usize;
+        let sets = nodes.as_slice().iter().zip(self.embeddable.as_slice()).zip(self.originals.as_slice());
+        let (mut words, mut copies) = (vec![0; self.latest_copies.len() / BITS + 1], Vec::new());
+        accelerated(
+            #[inline(always)]
+            || {
+                let (select, words, mut next, mut word) = (bit_selector(), words.as_mut_slice(), 0, 0);
+                for (at, ((nodes, embeddable), &originals)) in sets.enumerate() {
+                    let texts = (select(nodes & embeddable, originals) as u128) << (next % BITS) | word as u128;
+                    words[next / BITS] = texts as usize;
+                    let is_full = next % BITS + originals.count_ones() as usize >= BITS;
+                    word = if is_full { (texts >> BITS) as usize } else { texts as usize };
+                    next += originals.count_ones() as usize;
+                    for bit in ones(nodes & embeddable & !originals) {
+                        copies.push(self.texts[at * BITS + bit] as usize);
+                    }
+                }
+                words[next / BITS] = word;
+            },
+        );
+        let mut texts = FixedBitSet::with_capacity_and_blocks(self.latest_copies.len(), words);
+        texts.extend(copies);
+        texts
     }
 
     pub fn text_count(&self) -> TextId {
@@ -275,16 +292,5 @@ impl Catalog {
         std::iter::successors(some(self.latest_copies.get(text as usize)), move |&node| {
             some(self.earlier_copies.get(node as usize))
         })
-    }
-
-    /// The passages before `place` in its conversation, the nearest first.
-    pub fn before(&self, place: Place) -> impl Iterator<Item = &Place> {
-        self.order.range(..place).rev().take_while(move |other| other.conversation == place.conversation)
-    }
-
-    /// The passages after `place` in its conversation, the nearest first.
-    pub fn after(&self, place: Place) -> impl Iterator<Item = &Place> {
-        let later = self.order.range(place..).skip_while(move |other| **other == place);
-        later.take_while(move |other| other.conversation == place.conversation)
     }
 }

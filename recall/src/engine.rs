@@ -5,16 +5,18 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use chrono::Utc;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use stemma_graph::{Result, Store, System};
 use utoipa::ToSchema;
 
+use crate::crew::Crew;
 use crate::error::Error;
 use crate::index::Index;
 use crate::meaning::{Meaning, Turn};
 use crate::models::{self, Embedder, Reranker, Slot};
-use crate::query::Speakers;
+use crate::query::Roll;
 use crate::{Embeddings, ModelState, ModelStatus, Settings};
 
 /// How soon an idle worker notices that it should stop.
@@ -47,7 +49,8 @@ pub struct Recall {
 
 pub(crate) struct Engine {
     pub index: Index,
-    pub speakers: Mutex<Arc<Speakers>>,
+    pub crew: Crew,
+    pub speakers: Mutex<Roll>,
     pub meaning: Slot<Meaning>,
     reranker: Slot<Reranker>,
     settings: Settings,
@@ -69,6 +72,7 @@ impl Recall {
     ) -> Result<Self> {
         let engine = Arc::new(Engine {
             index: Index::new(store, system, folder),
+            crew: Crew::default(),
             speakers: Mutex::default(),
             meaning: Slot::new(settings.embeddings.as_ref().map(|embeddings| embeddings.name().into())),
             reranker: Slot::new(settings.reranker.clone()),
@@ -85,6 +89,10 @@ impl Recall {
         }
         if in_background && engine.settings.embeddings.is_some() {
             engine.spawn("embedder", |engine| match engine.prepare(&UNSETTLED)? {
+                Some(_) if engine.index.store().snapshot()?.is_flooded(Utc::now()) => {
+                    std::thread::sleep(IDLE);
+                    Ok(true)
+                }
                 // Half the cores stay free for reads and writes.
                 Some(meaning) => engine.embed(&meaning, Turn::Newest, models::cores().div_ceil(2)),
                 None => Ok(false),

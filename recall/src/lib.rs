@@ -24,12 +24,15 @@
 //! ```
 
 mod catalog;
+mod conversation;
+mod crew;
 mod engine;
 mod error;
 mod index;
 mod manifest;
 mod meaning;
 mod models;
+mod processor;
 mod query;
 mod ranking;
 mod search;

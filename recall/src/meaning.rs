@@ -52,9 +52,7 @@ impl Meaning {
         index.vector_files.read(&embedder.signature, embedder.dimensions, |records| {
             let catalog = &index.read().catalog;
             let texts: Vec<Option<TextId>> = records.iter().map(|(hash, _)| catalog.find_text(hash)).collect();
-            for (text, (_, vector)) in texts.into_iter().zip(records) {
-                text.into_iter().for_each(|text| vectors.insert(text, vector));
-            }
+            vectors.extend(texts.into_iter().zip(records).filter_map(|(text, (_, vector))| Some((text?, vector))));
         })?;
         Ok(Self { embedder, vectors: RwLock::new(vectors), backlog: Mutex::default() })
     }
@@ -96,8 +94,7 @@ impl Meaning {
         index
             .vector_files
             .append(signature, *dimensions, records, |hash| index.read().catalog.find_text(hash).is_some())?;
-        let mut vectors = self.vectors.write();
-        made.iter().for_each(|(it, vector)| vectors.insert(it.text, vector));
+        self.vectors.write().extend(made.iter().map(|(it, vector)| (it.text, vector)));
         Ok(())
     }
 

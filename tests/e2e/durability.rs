@@ -115,10 +115,9 @@ fn files_under(folder: &Path) -> Vec<std::path::PathBuf> {
 #[test]
 fn an_index_that_is_gone_cut_short_or_out_of_date_is_rebuilt() {
     let mut server = Server::organization();
-    // Enough passages to fill a block of the index, which is then written to disk.
-    let filler: String = (0..66_000).map(|n| format!("{n}?\n\n")).collect();
+    let filler: String = (0..5_000).map(|n| format!("{n}?\n\n")).collect();
     server.add([source("old", "The zircon margin fell.", &["everyone"]), source("filler", &filler, &["user:bo"])]);
-    server.settle();
+    server.fill_a_block();
     server.stop();
     let is_projection = |path: &std::path::PathBuf| !path.file_name().unwrap().to_string_lossy().starts_with("ledger.");
     let projections =

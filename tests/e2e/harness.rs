@@ -160,6 +160,13 @@ impl Api {
         self.post("/v1/revocations", json!({ "sources": sources, "reason": "withdrawn" }))
     }
 
+    /// Writes so many nodes that the word index puts the earlier ones on disk. Awaited sources are the cheapest.
+    pub fn fill_a_block(&self) {
+        let awaited = json!({ "tethered_to": Vec::from_iter((0..1 << 18).map(|n| n.to_string())) });
+        self.add([with(source("block", "Filler?", &["user:bo"]), awaited)]);
+        self.settle();
+    }
+
     #[track_caller]
     pub fn settle(&self) {
         self.post("/v1/consolidate", json!({}));

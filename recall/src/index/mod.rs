@@ -93,7 +93,9 @@ impl Index {
         let (snapshot, since) = (self.store.snapshot()?, self.revision.load(Ordering::Acquire));
         let (view, known) = (self.unfiltered(&snapshot), self.read().catalog.next_node());
         let must_purge = *purged < snapshot.latest_erasure();
-        self.take_changes(&view, since, known, must_purge);
+        if must_purge || snapshot.latest_edit() > since {
+            self.take_changes(&view, since, known, must_purge);
+        }
         self.take_new(&view, known);
         self.state.write().snapshot = Some(snapshot.clone());
         if since == 0 {
@@ -148,6 +150,7 @@ impl Index {
                 }
             }
         }
+        catalog.arrange();
         words.revise(revised);
     }
 
@@ -156,11 +159,9 @@ impl Index {
         let take = |Step { first, texts, terms, sealed }| {
             let State { catalog, words, .. } = &mut *self.state.write();
             catalog.extend(view, &texts);
-            (first..).zip(&terms).for_each(|(node, terms)| words.add(node, terms));
+            words.extend(first, &terms);
             sealed.into_iter().for_each(|sealed| words.install(first / BLOCK, sealed));
-            if known > 0 {
-                catalog.arrange();
-            }
+            catalog.arrange();
         };
         if snapshot.next_node().0 - known <= BLOCK {
             self.steps(view, known).for_each(take);
@@ -173,7 +174,6 @@ impl Index {
                 steps.into_iter().for_each(take);
             });
         }
-        self.state.write().catalog.arrange();
     }
 
     /// The nodes from `next` on: a whole block where it is on disk, and else a few at a time.

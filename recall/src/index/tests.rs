@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use rand::prelude::*;
 use stemma_graph::erasure::Targets;
-use stemma_graph::{NewPrincipal, NewSource, Reader, SourceKind, Store, System};
+use stemma_graph::{NewPrincipal, NewSource, NodeSet, Reader, SourceKind, Store, System};
 use tempfile::TempDir;
 
 use crate::{Recall, Search, Settings};
@@ -110,6 +110,22 @@ fn answers_depend_neither_on_history_nor_on_what_is_hidden() {
             assert_eq!(answer, world.ask(&afresh, query), "seed {seed}, afresh: {query}");
             assert_eq!(answer, small.ask(&alone, query), "seed {seed}, alone: {query}");
         }
+    }
+}
+
+#[test]
+fn the_texts_of_some_nodes_are_those_that_each_has() {
+    let (mut rng, world) = (StdRng::seed_from_u64(8), World::new());
+    world.put(&(0..400).map(|number| invent(&mut rng, number)).collect::<Vec<_>>());
+    let recall = world.recall("index");
+    recall.settle().unwrap();
+    let catalog = &recall.engine.index.read().catalog;
+    for share in [0.02, 0.5, 1.0] {
+        let nodes: NodeSet = (0..catalog.next_node() as usize - 9).filter(|_| rng.random_bool(share)).collect();
+        let is_held = |&text: &u32| catalog.copies(text).any(|node| nodes.contains(node as usize));
+        let expected: Vec<usize> = (0..catalog.text_count()).filter(is_held).map(|text| text as usize).collect();
+        assert!(!expected.is_empty());
+        assert_eq!(Vec::from_iter(catalog.texts_of(&nodes).ones()), expected);
     }
 }
 

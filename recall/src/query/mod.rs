@@ -11,8 +11,8 @@ use foldhash::HashSet;
 use stemma_graph::PrincipalId;
 
 use self::dates::Dates;
-use self::speakers::Named;
-pub use self::speakers::Speakers;
+pub use self::speakers::Roll;
+use self::speakers::{Named, Speakers};
 use crate::words::analyzer::{self, Shape};
 use crate::{Search, Signal};
 

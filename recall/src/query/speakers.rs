@@ -1,9 +1,10 @@
 //! Finds the people whom a question names. It reads the directory alone, which is the same for every reader.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use foldhash::HashMap;
-use stemma_graph::{Directory, PrincipalId, PrincipalKind};
+use stemma_graph::{Directory, Principal, PrincipalId, PrincipalKind};
 
 use super::Word;
 use crate::words::analyzer::Shape;
@@ -11,10 +12,16 @@ use crate::words::analyzer::Shape;
 /// The most words in a name.
 const LONGEST_NAME: usize = 8;
 
+/// The speakers of the directory that was last asked about.
 #[derive(Default)]
-pub struct Speakers {
+pub struct Roll {
     /// Kept, so that the address of a principal in it identifies one version of that principal.
     directory: Directory,
+    speakers: Arc<Speakers>,
+}
+
+#[derive(Default)]
+pub struct Speakers {
     /// By folded words, separated by spaces.
     full_names: HashMap<String, Vec<PrincipalId>>,
     /// By the first or the last word of a longer name.
@@ -27,10 +34,27 @@ pub struct Named {
     pub principals: Vec<PrincipalId>,
 }
 
+fn people(directory: &Directory) -> impl Iterator<Item = (PrincipalId, &Principal)> {
+    directory.iter().filter(|(_, principal)| principal.kind != PrincipalKind::Group)
+}
+
+impl Roll {
+    pub fn of(&mut self, directory: &Directory) -> Arc<Speakers> {
+        if self.directory.epoch() != directory.epoch() {
+            let version = |(_, person)| std::ptr::from_ref(person);
+            if !people(&self.directory).map(version).eq(people(directory).map(version)) {
+                self.speakers = Arc::new(Speakers::of(directory));
+            }
+            self.directory = directory.clone();
+        }
+        self.speakers.clone()
+    }
+}
+
 impl Speakers {
-    pub fn of(directory: &Directory) -> Self {
-        let mut speakers = Self { directory: directory.clone(), ..Self::default() };
-        for (id, principal) in directory.iter().filter(|(_, principal)| principal.kind != PrincipalKind::Group) {
+    fn of(directory: &Directory) -> Self {
+        let mut speakers = Self::default();
+        for (id, principal) in people(directory) {
             // Someone known only by a mail address is called by its local part.
             let name = principal.display_name().split('@').next().unwrap_or_default();
             let words: Vec<Word> = Word::all(name).into_iter().filter(|word| word.shape != Shape::Pair).collect();
@@ -45,11 +69,6 @@ impl Speakers {
             }
         }
         speakers
-    }
-
-    pub fn is_of(&self, directory: &Directory) -> bool {
-        let mut pairs = self.directory.iter().zip(directory.iter());
-        self.directory.count() == directory.count() && pairs.all(|((_, known), (_, given))| std::ptr::eq(known, given))
     }
 
     /// In the question's order. A whole name counts in any letter case; a part of one could be any word, so it counts

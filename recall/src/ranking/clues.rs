@@ -1,14 +1,19 @@
 //! A question's terms, each with the visible memories that hold it and a weight from how few those are.
 
+use stemma_graph::NodeSet;
+
 use super::entities;
 use super::scope::Scope;
 use crate::Signal;
 use crate::error::Result;
 use crate::query::Question;
-use crate::words::{BLOCK, Posting};
+use crate::words::Posting;
 
 /// A pasted page is searched by its rarest terms.
 const MOST_CLUES: usize = 48;
+
+/// Nodes whose sums fit in the nearest cache.
+const BLOCK: u32 = if cfg!(test) { 64 } else { 1 << 13 };
 
 /// BM25's constants: how soon repeats stop counting, and how far length counts against a text.
 #[derive(Clone, Copy)]
@@ -60,6 +65,8 @@ impl Clue {
 pub struct Clues {
     /// Those that some visible memory holds.
     pub found: Vec<Clue>,
+    /// The memories that hold any of them.
+    pub holders: NodeSet,
     /// The weight of the question's subject, words that nothing visible holds included.
     pub subject_weight: f32,
     /// The mean length of the memories that match.
@@ -84,13 +91,13 @@ impl Clues {
             entities::extend(scope, question, &mut clues)?;
         }
         let (mut matches, mut bytes, mut subject_weight) = (0u64, 0u64, 0.0);
-        let mut found = Vec::new();
+        let (mut found, population) = (Vec::new(), scope.population());
         for mut clue in clues {
             let counted = clue.postings.iter().filter(|posting| scope.counts(posting.node));
             let (holders, length) =
                 counted.fold((0, 0), |(n, sum), p| (n + 1, sum + u64::from(scope.catalog.length(p.node))));
             (matches, bytes) = (matches + holders, bytes + length);
-            clue.weight *= ((scope.population as f32 + 1.0) / (holders as f32 + 0.5)).ln().max(f32::EPSILON);
+            clue.weight *= ((population as f32 + 1.0) / (holders as f32 + 0.5)).ln().max(f32::EPSILON);
             subject_weight += if clue.is_subject { clue.weight } else { 0.0 };
             found.extend((!clue.postings.is_empty()).then_some((holders > 0, clue)));
         }
@@ -100,7 +107,9 @@ impl Clues {
         let dropped = found.split_off(MOST_CLUES.min(found.len()));
         let is_held = |clue: &&Clue| clue.is_subject && clue.postings.iter().any(|posting| scope.counts(posting.node));
         subject_weight -= dropped.iter().filter(is_held).map(|clue| clue.weight).sum::<f32>();
-        Ok(Self { found, subject_weight, usual_length: (bytes + 1) as f32 / (matches + 1) as f32 })
+        let mut holders = NodeSet::with_capacity(scope.open.len());
+        found.iter().flat_map(|clue| &clue.postings).for_each(|posting| holders.insert(posting.node as usize));
+        Ok(Self { found, holders, subject_weight, usual_length: (bytes + 1) as f32 / (matches + 1) as f32 })
     }
 
     /// Those whose bits are set in `held`.
@@ -111,12 +120,15 @@ impl Clues {
     /// Each wanted memory that holds a clue, with its BM25 score.
     pub fn score(&self, scope: &Scope) -> Vec<(f32, u32)> {
         let mut rests: Vec<&[Posting]> = self.found.iter().map(|clue| clue.postings.as_slice()).collect();
-        let (mut scored, mut sums) = (Vec::new(), vec![0.0f32; scope.open.len().min(BLOCK as usize)]);
-        // A block at a time, so that the sums stay in the processor's cache.
+        let (mut scored, mut sums) = (
+            Vec::with_capacity(rests.iter().map(|rest| rest.len()).max().unwrap_or(0)),
+            vec![0.0f32; scope.open.len().min(BLOCK as usize)],
+        );
         while let Some(block) = rests.iter().filter_map(|rest| Some(rest.first()?.node / BLOCK)).min() {
             let start = scored.len();
             for (clue, rest) in self.found.iter().zip(&mut rests) {
-                let (inside, after) = rest.split_at(rest.partition_point(|posting| posting.node / BLOCK == block));
+                let (inside, after) =
+                    rest.split_at(rest.iter().take_while(|posting| posting.node / BLOCK == block).count());
                 *rest = after;
                 for posting in inside.iter().filter(|posting| scope.wanted.contains(posting.node as usize)) {
                     let sum = &mut sums[(posting.node % BLOCK) as usize];

@@ -1,17 +1,20 @@
 //! The stretches of conversation around the seeds, as this reader sees them: a hidden message leaves no gap.
 
+use std::ops::Range;
+
 use stemma_graph::MemoryKind;
 
 use super::scope::Scope;
 use crate::Signal;
-use crate::catalog::{Entry, Place};
+use crate::catalog::Entry;
+use crate::conversation::{Conversation, Turn};
 
 /// How many visible neighbours are read on each side of a seed.
 const REACH: usize = 32;
 
 /// In a channel, a pause this long halves what one message says about the next, and four of them end the talk.
-const PAUSE_SECONDS: f32 = 6.0 * 3_600.0;
-const WEAKEST_LINK: f32 = 1.0 / 16.0;
+const PAUSE_SECONDS: i64 = 6 * 3_600;
+const MOST_PAUSE_SECONDS: i64 = 4 * PAUSE_SECONDS;
 
 /// How far a match carries, as the number of messages over which it halves.
 #[derive(Clone, Copy)]
@@ -23,56 +26,64 @@ pub struct Carry {
 /// Stretches laid end to end, each in reading order.
 #[derive(Default)]
 pub struct Context<'a> {
-    pub entries: Vec<&'a Entry>,
+    pub turns: Vec<&'a Turn>,
     /// How closely each follows the one before: 0 at the start of a stretch.
     pub links: Vec<f32>,
+    pub stretches: Vec<Range<usize>>,
 }
 
-fn link(earlier: &Entry, later: &Entry) -> f32 {
-    let pause = (later.place.second - earlier.place.second) as f32;
-    if later.is_threaded {
-        1.0
-    } else {
-        Some((-pause / PAUSE_SECONDS).exp2()).filter(|&link| link >= WEAKEST_LINK).unwrap_or(0.0)
-    }
+fn are_linked(conversation: Conversation, earlier: &Turn, later: &Turn) -> bool {
+    conversation.is_threaded() || later.second - earlier.second <= MOST_PAUSE_SECONDS
 }
 
 impl<'a> Context<'a> {
     /// `seeds` are in order of place.
     pub fn around(scope: &Scope<'a, '_>, seeds: &[&'a Entry]) -> Self {
         let uses_context = [Signal::Nearby, Signal::Topic, Signal::Reply].into_iter().any(|it| scope.search.uses(it));
-        let catalog = scope.catalog;
-        let open = |place: &Place| scope.open.contains(place.node as usize).then(|| catalog.get(place.node)).flatten();
-        let mut context = Self::default();
-        for &seed in seeds {
+        let (all, is_open) = (&scope.catalog.conversations, |turn: &&Turn| scope.open.contains(turn.node as usize));
+        let (mut context, mut before, mut previous) = (Self::default(), Vec::new(), None);
+        for &Entry { conversation, turn: ref seed, .. } in seeds.iter().copied() {
             let reach = if uses_context && seed.kind == MemoryKind::Passage { REACH } else { 0 };
-            let last = context.entries.last().map(|entry| entry.place);
-            if last.is_none_or(|last| last < seed.place) {
-                let (mut before, mut joins) = (vec![seed], false);
-                for entry in catalog.before(seed.place).filter_map(open).take(reach) {
-                    joins = Some(entry.place) == last;
-                    if joins || link(entry, before[before.len() - 1]) == 0.0 {
+            let last = context.turns.last().copied().filter(|_| previous == Some(conversation));
+            previous = Some(conversation);
+            if last.is_none_or(|last| last.order() < seed.order()) {
+                let mut joins = false;
+                before.push(seed);
+                for turn in all.before(conversation, *seed).filter(is_open).take(reach) {
+                    let is_linked = are_linked(conversation, turn, before[before.len() - 1]);
+                    joins = is_linked && last.is_some_and(|last| last.node == turn.node);
+                    if joins || !is_linked {
                         break;
                     }
-                    before.push(entry);
+                    before.push(turn);
                 }
-                before.into_iter().rev().enumerate().for_each(|(n, entry)| context.push(entry, joins || n > 0));
+                if !joins {
+                    context.stretches.push(context.turns.len()..context.turns.len());
+                }
+                before.drain(..).rev().for_each(|turn| context.push(conversation, turn));
             }
-            let mut end = context.entries[context.entries.len() - 1];
-            let known = context.entries.iter().rev().take_while(|entry| entry.place > seed.place).count();
-            for entry in catalog.after(end.place).filter_map(open).take(reach.saturating_sub(known)) {
-                if link(std::mem::replace(&mut end, entry), entry) == 0.0 {
+            let mut end = context.turns[context.turns.len() - 1];
+            let known = context.turns.iter().rev().take_while(|turn| turn.node != seed.node).count();
+            for turn in all.after(conversation, *end).filter(is_open).take(reach.saturating_sub(known)) {
+                if !are_linked(conversation, std::mem::replace(&mut end, turn), turn) {
                     break;
                 }
-                context.push(entry, true);
+                context.push(conversation, turn);
             }
         }
         context
     }
 
-    fn push(&mut self, entry: &'a Entry, follows: bool) {
-        self.links.push(self.entries.last().filter(|_| follows).map_or(0.0, |last| link(last, entry)));
-        self.entries.push(entry);
+    /// Onto the last stretch.
+    fn push(&mut self, conversation: Conversation, turn: &'a Turn) {
+        let Some(stretch) = self.stretches.last_mut() else { return };
+        self.links.push(match self.turns[stretch.clone()].last() {
+            None => 0.0,
+            Some(_) if conversation.is_threaded() => 1.0,
+            Some(last) => ((last.second - turn.second) as f32 / PAUSE_SECONDS as f32).exp2(),
+        });
+        self.turns.push(turn);
+        stretch.end += 1;
     }
 
     /// The one before `at`, if they are in one conversation.
@@ -82,24 +93,6 @@ impl<'a> Context<'a> {
 
     pub fn next(&self, at: usize) -> Option<usize> {
         self.previous(at + 1).map(|_| at + 1)
-    }
-
-    /// Each value, plus what its neighbours' values carry to it.
-    pub fn spread(&self, values: &[f32], carry: Carry) -> Vec<f32> {
-        let (forward, backward) = carry.shares();
-        // Far from any match, a sum would sink into the denormal numbers, on which processors crawl.
-        let kept = |sum: f32| if sum < 1e-6 { 0.0 } else { sum };
-        let mut sum = 0.0;
-        let onward = values.iter().zip(&self.links).map(|(value, link)| {
-            sum = value + kept(sum * forward * link);
-            sum
-        });
-        let (mut sums, mut carried) = (onward.collect::<Vec<f32>>(), 0.0);
-        for ((sum, value), link) in sums.iter_mut().zip(values).zip(&self.links).rev() {
-            *sum += carried;
-            carried = kept((carried + value) * backward * link);
-        }
-        sums
     }
 }
 
@@ -112,5 +105,27 @@ impl Carry {
     pub fn mass(self) -> f32 {
         let (forward, backward) = self.shares();
         1.0 / (1.0 - forward) + backward / (1.0 - backward)
+    }
+
+    /// Each value, plus what its neighbours' values carry to it along `links`.
+    pub fn spread(self, values: &[f32], links: &[f32]) -> Vec<f32> {
+        // Far from any match, a sum would sink into the denormal numbers, on which processors crawl.
+        const FLOOR: f32 = 1e-20;
+        const NEGLIGIBLE: f32 = 1e-6;
+        let (forward, backward) = self.shares();
+        let (mut sums, mut carried) = (vec![0.0; values.len()], vec![0.0; values.len()]);
+        let (mut sum, mut carry) = (0.0, 0.0);
+        // Each step waits for the one before, so both directions are taken at once.
+        let steps = || values.iter().zip(links);
+        let (onward, back) = (sums.iter_mut().zip(steps()), carried.iter_mut().zip(steps()).rev());
+        for ((onward, (value, link)), (back, (later, later_link))) in onward.zip(back) {
+            sum = (value + FLOOR) + sum * (forward * link);
+            (*onward, *back) = (sum, carry);
+            carry = (carry + (later + FLOOR)) * (backward * later_link);
+        }
+        for (sum, carry) in sums.iter_mut().zip(carried) {
+            *sum = if *sum + carry < NEGLIGIBLE { 0.0 } else { *sum + carry };
+        }
+        sums
     }
 }

@@ -28,10 +28,10 @@ const QUESTION_CHARACTERS: usize = 300;
 pub fn excerpt(scoring: &Scoring<'_, '_>, hit: Node<'_>, at: usize) -> String {
     let Scoring { scope, context, .. } = *scoring;
     let line = |at: usize, words: &str| {
-        let speaker = context.entries[at].speaker.map(|speaker| scope.view.directory().get(speaker).display_name());
+        let speaker = context.turns[at].speaker.map(|speaker| scope.view.directory().get(speaker).display_name());
         speaker.map_or_else(|| format!("{words} "), |speaker| format!("{speaker}: {words} "))
     };
-    let text = |at: usize| scope.node(context.entries[at]).map(Node::text).unwrap_or_default();
+    let text = |at: usize| scope.node(context.turns[at].node).map(Node::text).unwrap_or_default();
     let mut excerpt =
         hit.heading().map(|heading| format!("{}. ", beginning(heading, NEIGHBOUR_CHARACTERS))).unwrap_or_default();
     if let Some(before) = context.previous(at) {

@@ -1,12 +1,12 @@
 //! One result for each thing said: a passage, its facts and its repeats.
 
-use std::cmp::Reverse;
-
 use foldhash::{HashMap, HashSet};
 use stemma_graph::fact::{Standing, When};
 use stemma_graph::{MemoryKind, Node, Status};
 
-use super::signals::{Parts, Scored, Scoring};
+use super::order::best_first;
+use super::scores::{Parts, Scored, Scores, highest};
+use super::signals::Scoring;
 use crate::Signal;
 use crate::catalog::{Entry, TieBreak};
 use crate::query;
@@ -54,30 +54,24 @@ fn sort(hits: &mut [Hit<'_>]) {
 
 impl<'v> Scoring<'_, 'v> {
     /// About `count` hits, the best first.
-    pub fn fold(&self, scored: &[Scored], seeds: &[&Entry], count: usize) -> Vec<Hit<'v>> {
+    pub fn fold(&self, scores: &Scores, seeds: &[&Entry], count: usize) -> Vec<Hit<'v>> {
         let Self { scope, context, question, .. } = *self;
-        let best = scored.iter().map(|it| it.parts.total()).fold(0.0, f32::max);
+        let (totals, has_subject) = (scores.parts.totals(), question.has_subject());
+        let least_by_company = LEAST_BY_COMPANY * highest(&totals);
+        let browsed: HashSet<u32> = seeds.iter().filter(|_| !has_subject).map(|seed| seed.node()).collect();
         let is_relevant = |at: usize| {
-            let (it, entry) = (&scored[at], context.entries[at]);
-            let by_company = question.is_sentence && it.parts.total() >= LEAST_BY_COMPANY * best;
-            let is_reply = it.parts[Signal::Reply] > 0.0 && scored[at - 1].matches;
-            let is_browsed = || {
-                !question.has_subject()
-                    && it.clues == 0
-                    && seeds.binary_search_by_key(&entry.place, |seed| seed.place).is_ok()
-            };
-            it.matches || is_reply || if question.has_subject() { by_company } else { is_browsed() }
+            let by_company = question.is_sentence && totals[at] >= least_by_company;
+            let is_reply = scores.parts[Signal::Reply][at] > 0.0 && scores.matches[at - 1];
+            let is_browsed = || scores.clues[at] == 0 && browsed.contains(&context.turns[at].node);
+            scores.matches[at] || is_reply || if has_subject { by_company } else { is_browsed() }
         };
-        let mut order: Vec<_> = (0..scored.len())
-            .filter(|&at| is_relevant(at))
-            .map(|at| (scored[at].parts.total().to_bits(), Reverse(context.entries[at].tie_break()), at))
-            .collect();
-        order.sort_unstable_by(|one, other| other.cmp(one));
+        let relevant = (0..totals.len()).filter(|&at| is_relevant(at)).map(|at| (totals[at], at)).collect();
+        let entry_at = |at: usize| scope.catalog.get(context.turns[at].node);
 
         let (mut hits, mut folded) = (Vec::<Hit>::new(), HashSet::default());
         let mut said = HashMap::default();
-        for (.., at) in order {
-            let entry = context.entries[at];
+        for at in best_first(relevant, 2 * count, |at| entry_at(at).map(Entry::tie_break)) {
+            let (Some(entry), scored) = (entry_at(at), scores.of(at)) else { continue };
             if hits.len() >= count {
                 break;
             }
@@ -85,17 +79,20 @@ impl<'v> Scoring<'_, 'v> {
                 continue;
             }
             // "Yes" in another conversation is not the same thing said, so only a match gathers its copies.
-            let mut copies = if scored[at].matches { self.copies_of(entry) } else { Vec::new() };
+            let mut copies = if scored.matches { self.copies_of(entry) } else { Vec::new() };
             copies.retain(|copy| folded.insert(copy.node()) && scope.admits(copy));
             folded.insert(entry.node());
             copies.sort_unstable_by_key(|copy| copy.tie_break());
             let mut unlisted = copies.len().saturating_sub(MOST_REPEATS);
             for entry in [entry].into_iter().chain(copies.into_iter().take(MOST_REPEATS)) {
-                for mut hit in self.hits_of(entry, at, &scored[at]) {
+                for mut hit in self.hits_of(entry, at, &scored) {
                     hit.unlisted_repeats = std::mem::take(&mut unlisted);
                     let standing = hit.node.standing(scope.search.when()).map(|it| (it.status, it.archived));
-                    let words =
-                        (hit.node.memory_kind(), hit.node.text(), standing, (!hit.scored.matches).then_some(at));
+                    // A passage's words are known by their number, which saves fetching them.
+                    let kind = hit.node.memory_kind();
+                    let text =
+                        if kind == Some(MemoryKind::Passage) { Ok(entry.turn.text) } else { Err(hit.node.text()) };
+                    let words = (kind, text, standing, (!hit.scored.matches).then_some(at));
                     match *said.entry(words).or_insert(hits.len()) {
                         first if first < hits.len() => hits[first].repeats.push(hit.node),
                         _ => hits.push(hit),
@@ -109,14 +106,15 @@ impl<'v> Scoring<'_, 'v> {
 
     fn copies_of(&self, entry: &Entry) -> Vec<&Entry> {
         let (catalog, wanted) = (self.scope.catalog, &self.scope.wanted);
-        let others = catalog.copies(entry.text).filter(|&node| node != entry.node() && wanted.contains(node as usize));
-        others.filter_map(|node| catalog.get(node)).filter(|copy| copy.kind == entry.kind).collect()
+        let others = catalog.copies(entry.turn.text).filter(|&node| node != entry.node());
+        let others = others.filter(|&node| wanted.contains(node as usize)).filter_map(|node| catalog.entry(node));
+        others.filter(|copy| copy.turn.kind == entry.turn.kind).collect()
     }
 
     /// What an entry is returned as: itself or, where passages are not wanted, each of its facts.
     fn hits_of(&self, entry: &Entry, at: usize, scored: &Scored) -> Vec<Hit<'v>> {
         let (scope, when) = (self.scope, self.scope.search.when());
-        let Some(node) = scope.node(entry) else { return Vec::new() };
+        let Some(node) = scope.node(entry.node()) else { return Vec::new() };
         let hit = |node: Node<'v>, share: f32, facts: Vec<(Node<'v>, Standing)>| {
             let mut parts = scored.parts;
             parts.scale(share);
@@ -138,7 +136,7 @@ impl<'v> Scoring<'_, 'v> {
                 tie_break: entry.tie_break(),
             }
         };
-        if entry.kind != MemoryKind::Passage {
+        if entry.turn.kind != MemoryKind::Passage {
             return vec![hit(node, 1.0, Vec::new())];
         }
         let facts = scope.facts_of(node);

@@ -1,14 +1,13 @@
 //! The memories whose meaning is nearest the question's.
 
+use std::sync::Arc;
+
+use fixedbitset::FixedBitSet;
 use foldhash::HashMap;
 use stemma_graph::NodeSet;
 
 use super::scope::Scope;
-use crate::catalog::TextId;
 use crate::meaning::Meaning;
-
-/// Up to this many texts, every vector is scored in full.
-const FEW: usize = 8_192;
 
 /// The similarity of the text at this rank is what the reader's memories reach by chance.
 const CHANCE_RANK: usize = 200;
@@ -25,33 +24,45 @@ pub struct Nearest {
     floor: f32,
 }
 
+/// What a reader can find by meaning, whatever the question.
+pub struct Voters {
+    nodes: Arc<NodeSet>,
+    texts: FixedBitSet,
+}
+
+impl Voters {
+    pub fn of(scope: &Scope) -> Self {
+        let nodes = voters(scope);
+        Self { texts: scope.catalog.texts_of(&nodes), nodes }
+    }
+}
+
 impl Nearest {
-    pub fn find(scope: &Scope, meaning: &Meaning, query: &[f32]) -> Self {
-        let (catalog, vectors, voters) = (scope.catalog, meaning.vectors.read(), voters(scope));
-        let voters_of = |text| catalog.copies(text).filter(|&node| voters.contains(node as usize));
-        let texts = if voters.count_ones(..) <= FEW {
-            let mut texts: Vec<TextId> = voters.ones().filter_map(|node| catalog.text(node as u32)).collect();
-            texts.sort_unstable();
-            texts.dedup();
-            texts
-        } else {
-            vectors.shortlist(query, |text| voters_of(text).next().is_some())
-        };
-        let mut found = vectors.cosines(query, texts);
+    pub fn find(scope: &Scope, voters: &Voters, meaning: &Meaning, query: &[f32]) -> Self {
+        let (catalog, vectors) = (scope.catalog, meaning.vectors.read());
+        let votes = |&node: &u32| voters.nodes.contains(node as usize) && catalog.embeddable.contains(node as usize);
+        let mut found = vectors.near(query, voters.texts.clone());
         found.iter_mut().for_each(|(_, cosine)| *cosine = meaning.embedder.similarity(*cosine));
         let rank = CHANCE_RANK.max(4 * scope.search.limit());
         let by_chance =
             (rank < found.len()).then(|| found.select_nth_unstable_by(rank, |a, b| b.1.total_cmp(&a.1)).1.1);
 
         let mut nearest = Self { floor: by_chance.unwrap_or(0.0).max(UNRELATED), ..Self::default() };
-        for (text, similarity) in found.into_iter().filter(|&(_, similarity)| similarity > nearest.floor) {
+        found.retain(|&(_, similarity)| similarity > nearest.floor);
+        // In passes of their own, the look-ups overlap their waits for memory.
+        let copies =
+            found.iter().flat_map(|&(text, it)| catalog.copies(text).filter(votes).map(move |node| (node, it)));
+        let entries = Vec::from_iter(copies).into_iter().filter_map(|(node, it)| Some((catalog.get(node)?.node(), it)));
+        for (node, similarity) in Vec::from_iter(entries) {
             nearest.best = nearest.best.max(similarity);
-            for entry in voters_of(text).filter_map(|node| catalog.get(node)) {
-                let best = nearest.similarities.entry(entry.node()).or_default();
-                *best = best.max(similarity);
-            }
+            let best = nearest.similarities.entry(node).or_default();
+            *best = best.max(similarity);
         }
         nearest
+    }
+
+    pub fn similarity(&self, node: u32) -> Option<f32> {
+        self.similarities.get(&node).copied()
     }
 
     /// From 0 at chance to 1 for the best, unless even the best is hardly above chance.
@@ -60,19 +71,21 @@ impl Nearest {
     }
 }
 
-/// The wanted passages and facts, and the open sentences of those passages.
-fn voters(scope: &Scope) -> NodeSet {
-    let catalog = scope.catalog;
-    let mut voters = scope.open.clone();
-    voters.intersect_with(&catalog.sentences);
+/// Its embeddable nodes are the wanted passages and facts, and the open sentences of those passages.
+fn voters(scope: &Scope) -> Arc<NodeSet> {
+    if !scope.is_filtered {
+        return scope.open.clone();
+    }
+    let (catalog, mut sentences) = (scope.catalog, NodeSet::clone(&scope.open));
+    sentences.intersect_with(&catalog.embeddable);
+    sentences.intersect_with(&catalog.extracted);
     if scope.wanted.intersection_count(&catalog.passages) < scope.open.intersection_count(&catalog.passages)
         || scope.search.as_of.is_some()
     {
         let is_wanted =
             |&node: &usize| catalog.get(node as u32).is_some_and(|host| scope.wanted.contains(host.node() as usize));
-        voters = voters.ones().filter(is_wanted).collect();
+        sentences = sentences.ones().filter(is_wanted).collect();
     }
-    voters.union_with(&scope.wanted);
-    voters.difference_with(&catalog.digests);
-    voters
+    sentences.union_with(&scope.wanted);
+    Arc::new(sentences)
 }

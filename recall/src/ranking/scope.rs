@@ -1,5 +1,7 @@
 //! Which memories one search may count, use as context, and return. Every cut comes after this.
 
+use std::sync::Arc;
+
 use foldhash::HashSet;
 use stemma_graph::entities::EntityId;
 use stemma_graph::{MemoryKind, Node, NodeId, NodeSet, Symbol, View};
@@ -8,6 +10,8 @@ use super::entities;
 use crate::Search;
 use crate::catalog::{Catalog, Entry};
 use crate::error::Result;
+use crate::index::State;
+use crate::processor::accelerated;
 use crate::words::{Posting, Words, document};
 
 pub struct Scope<'a, 'v> {
@@ -15,26 +19,62 @@ pub struct Scope<'a, 'v> {
     pub search: &'a Search,
     pub catalog: &'a Catalog,
     words: &'a Words,
+    pub bounds: Bounds,
+}
+
+/// They hold for the whole search, while the index may move on between its steps.
+#[derive(Clone)]
+pub struct Bounds {
     /// What the reader sees of the time asked about. It may hold digests that are not listed for the reader.
-    pub open: NodeSet,
-    /// Those of them that the filters let through, as far as can be told without reading them.
-    pub wanted: NodeSet,
-    /// How many passages and facts are open. Digests never count towards a statistic.
-    pub population: usize,
+    pub open: Arc<NodeSet>,
+    /// The memories that the filters let through, as far as can be told without reading them. With no filter it is
+    /// `open` itself, other kinds of node and all.
+    pub wanted: Arc<NodeSet>,
+    pub is_filtered: bool,
     entities: Option<HashSet<EntityId>>,
 }
 
+impl std::ops::Deref for Scope<'_, '_> {
+    type Target = Bounds;
+
+    fn deref(&self) -> &Bounds {
+        &self.bounds
+    }
+}
+
 impl<'a, 'v> Scope<'a, 'v> {
-    pub fn new(view: &'v View<'v>, search: &'a Search, catalog: &'a Catalog, words: &'a Words) -> Result<Self> {
-        let (snapshot, mut open) = (view.snapshot(), NodeSet::clone(view.visible()));
-        if let Some(known_at) = search.known_at {
-            open.remove_range(snapshot.first_node_after(snapshot.revision_at(known_at)).index().min(open.len())..);
+    pub fn new(view: &'v View<'v>, search: &'a Search, index: &'a State) -> Result<Self> {
+        let (open, Search { kinds, collections, entities, as_of, known_at, .. }) = (view.visible().clone(), search);
+        let is_filtered =
+            kinds.is_some() || collections.is_some() || entities.is_some() || as_of.or(*known_at).is_some();
+        let mut scope =
+            Self::within(Bounds { wanted: open.clone(), open, is_filtered, entities: None }, view, search, index);
+        if is_filtered {
+            scope.close_later_times();
+            scope.bounds.wanted = Arc::new(scope.apply_filters()?);
         }
-        if let Some(as_of) = search.as_of {
-            let later = catalog.entries().iter().filter(|entry| entry.place.second > as_of.timestamp());
-            let end = open.len();
+        Ok(scope)
+    }
+
+    pub fn within(bounds: Bounds, view: &'v View<'v>, search: &'a Search, index: &'a State) -> Self {
+        Self { view, search, catalog: &index.catalog, words: &index.words, bounds }
+    }
+
+    fn close_later_times(&mut self) {
+        let (snapshot, end) = (self.view.snapshot(), self.open.len());
+        if let Some(known_at) = self.search.known_at {
+            let first = snapshot.first_node_after(snapshot.revision_at(known_at)).index();
+            Arc::make_mut(&mut self.bounds.open).remove_range(first.min(end)..);
+        }
+        if let Some(as_of) = self.search.as_of {
+            let open = Arc::make_mut(&mut self.bounds.open);
+            let later = self.catalog.entries().iter().filter(|entry| entry.turn.second > as_of.timestamp());
             later.map(|entry| entry.node() as usize).filter(|&node| node < end).for_each(|node| open.remove(node));
         }
+    }
+
+    fn apply_filters(&mut self) -> Result<NodeSet> {
+        let Self { view, search, catalog, .. } = *self;
         let mut wanted = NodeSet::new();
         for (set, kinds) in [
             (&catalog.passages, &[MemoryKind::Passage, MemoryKind::Fact][..]),
@@ -45,25 +85,32 @@ impl<'a, 'v> Scope<'a, 'v> {
                 wanted.union_with(set);
             }
         }
-        wanted.intersect_with(&open);
-        let population = open.intersection_count(&catalog.passages) + open.intersection_count(&catalog.facts);
-        let mut scope = Self { view, search, catalog, words, open, wanted, population, entities: None };
+        wanted.intersect_with(&self.open);
         if let Some(collections) = &search.collections {
             let symbols: HashSet<Symbol> = collections.iter().filter_map(|name| view.symbol(name)).collect();
             let is_inside = |entry: &Entry| catalog.collection(entry).is_some_and(|symbol| symbols.contains(&symbol));
-            scope.wanted =
-                scope.wanted.ones().filter(|&node| catalog.get(node as u32).is_some_and(is_inside)).collect();
+            wanted = wanted.ones().filter(|&node| catalog.get(node as u32).is_some_and(is_inside)).collect();
         }
         if let Some(ids) = &search.entities {
             let ids: HashSet<EntityId> = ids.iter().map(|id| view.now().canonical(&id.as_str().into())).collect();
             let mut about = NodeSet::new();
             for id in &ids {
-                about.extend(entities::possibly_about(&scope, id)?.into_iter().map(|node| node as usize));
+                about.extend(entities::possibly_about(self, id)?.into_iter().map(|node| node as usize));
             }
-            scope.wanted.intersect_with(&about);
-            scope.entities = Some(ids);
+            wanted.intersect_with(&about);
+            self.bounds.entities = Some(ids);
         }
-        Ok(scope)
+        Ok(wanted)
+    }
+
+    /// How many passages and facts are open. Digests never count towards a statistic.
+    pub fn population(&self) -> usize {
+        let counted = self.catalog.passages.as_slice().iter().zip(self.catalog.facts.as_slice());
+        let words = self.open.as_slice().iter().zip(counted);
+        accelerated(
+            #[inline(always)]
+            || words.map(|(open, (passages, facts))| (open & (passages | facts)).count_ones() as usize).sum(),
+        )
     }
 
     /// The open memories that hold `term`, in rising order. An extracted fact's terms count for its passage.
@@ -84,14 +131,19 @@ impl<'a, 'v> Scope<'a, 'v> {
         !self.catalog.digests.contains(node as usize)
     }
 
-    pub fn node(&self, entry: &Entry) -> Option<Node<'v>> {
-        self.view.node(NodeId(entry.node()))
+    pub fn node(&self, node: u32) -> Option<Node<'v>> {
+        self.view.node(NodeId(node))
     }
 
     /// Whether a result can come of `entry`. Slow, so it is asked in order of rank, until there are enough.
     pub fn admits(&self, entry: &Entry) -> bool {
-        let Some(node) = self.node(entry).filter(|_| self.wanted.contains(entry.node() as usize)) else { return false };
-        if entry.kind == MemoryKind::Passage && !self.search.allows(MemoryKind::Passage) {
+        let (is_wanted, is_passage) =
+            (self.wanted.contains(entry.node() as usize), entry.turn.kind == MemoryKind::Passage);
+        if !is_wanted || (is_passage && !self.is_filtered) {
+            return is_wanted;
+        }
+        let Some(node) = self.node(entry.node()) else { return false };
+        if is_passage && !self.search.allows(MemoryKind::Passage) {
             return self.facts_of(node).into_iter().any(|fact| self.returns(fact));
         }
         self.returns(node)

@@ -6,8 +6,9 @@ use super::clues::{Clues, Saturation};
 use super::context::{Carry, Context};
 use super::nearest::{Nearest, RELATED};
 use super::scope::Scope;
+use super::scores::{Scores, highest};
 use crate::Signal;
-use crate::catalog::Entry;
+use crate::conversation::Turn;
 use crate::query::Question;
 
 // What a memory is about. Each signal runs from 0 to 1 before its weight, and their sum is scaled so that the best is 1.
@@ -57,50 +58,6 @@ const SUBSTANTIAL_BYTES: f32 = 200.0;
 /// Asked for the latest, a memory this much older than the newest match gets half the boost.
 const LATEST_HALF_SECONDS: f32 = 30.0 * 86_400.0;
 
-/// What each signal adds to a score.
-#[derive(Clone, Copy, Default)]
-pub struct Parts([f32; Signal::Reranker as usize + 1]);
-
-impl Parts {
-    pub fn total(&self) -> f32 {
-        self.0.iter().sum()
-    }
-
-    pub fn scale(&mut self, factor: f32) {
-        self.0.iter_mut().for_each(|part| *part *= factor);
-    }
-}
-
-impl std::ops::Index<Signal> for Parts {
-    type Output = f32;
-
-    fn index(&self, signal: Signal) -> &f32 {
-        &self.0[signal as usize]
-    }
-}
-
-impl std::ops::IndexMut<Signal> for Parts {
-    fn index_mut(&mut self, signal: Signal) -> &mut f32 {
-        &mut self.0[signal as usize]
-    }
-}
-
-#[derive(Clone, Default)]
-pub struct Scored {
-    pub parts: Parts,
-    /// Bit `n` is set if it holds clue `n`.
-    pub clues: u64,
-    /// The share of the question's subject that it holds.
-    pub coverage: f32,
-    /// The same, with its near neighbours.
-    pub nearby_coverage: f32,
-    pub similarity: Option<f32>,
-    /// Whether it matches by itself, and not only by its company.
-    pub matches: bool,
-    /// How far it is a mere fragment of its stretch, from 0 to 1.
-    pub fragment: f32,
-}
-
 pub struct Scoring<'a, 'v> {
     pub scope: &'a Scope<'a, 'v>,
     pub question: &'a Question,
@@ -109,110 +66,130 @@ pub struct Scoring<'a, 'v> {
     pub context: &'a Context<'a>,
 }
 
-fn highest(values: impl IntoIterator<Item = f32>) -> f32 {
-    values.into_iter().fold(f32::MIN_POSITIVE, f32::max)
-}
-
-/// From 0 for a memory that stands alone to 1 in a conversation, given how many messages carry to it.
-fn company(messages: f32) -> f32 {
-    ((messages - 1.0) / (LEAST_STRETCH * FAR.mass())).min(1.0)
+/// From 0 for a memory that stands alone to 1 in a conversation, given how many messages carry to each.
+fn company(messages: &[f32]) -> Vec<f32> {
+    let enough = LEAST_STRETCH * FAR.mass();
+    messages.iter().map(|messages| ((messages - 1.0) / enough).min(1.0)).collect()
 }
 
 /// Scales `values` so that the highest is `top`.
 fn scaled(mut values: Vec<f32>, top: f32) -> Vec<f32> {
-    let highest = highest(values.iter().copied()).max(1e-9);
+    let highest = highest(&values).max(1e-9);
     values.iter_mut().for_each(|value| *value = *value / highest * top);
     values
 }
 
+/// How much each memory says.
+struct Lengths {
+    own: Vec<f32>,
+    /// With what its stretch carries to it.
+    far: Vec<f32>,
+}
+
 impl Scoring<'_, '_> {
     /// `has_vector` says whether the embedder has read a memory. Where it has not, its vote goes with the words'.
-    pub fn score(&self, has_vector: impl Fn(&Entry) -> bool) -> Vec<Scored> {
+    pub fn score(&self, has_vector: impl Fn(&Turn) -> bool) -> Scores {
         let Self { scope, context, nearest, .. } = *self;
-        let mut scored = vec![Scored::default(); context.entries.len()];
-        let lengths = self.column(|entry| scope.catalog.length(entry.node()).into());
-        let [words, nearby, topic] = self.words(&lengths, &mut scored);
-        let coverage = highest(scored.iter().map(|it| it.nearby_coverage));
-        let confidence = (coverage / CONFIDENT_COVERAGE).clamp(0.25, 1.0);
+        let (mut scores, links) = (Scores::zero(context.turns.len()), &context.links);
+        let own = self.column(|turn| turn.length.into());
+        let lengths = Lengths { far: FAR.spread(&own, links), own };
+        let [words, nearby, topic] = self.words(&lengths, &mut scores);
+        let confidence = (highest(&scores.nearby_coverage) / CONFIDENT_COVERAGE).clamp(0.25, 1.0);
         let (words, nearby, topic) = (scaled(words, confidence), scaled(nearby, confidence), scaled(topic, confidence));
 
         let best_meaning = nearest.strength(nearest.best);
-        let mut meaning = vec![0.0; scored.len()];
-        for (at, (it, entry)) in scored.iter_mut().zip(&context.entries).enumerate() {
-            it.similarity = nearest.similarities.get(&entry.node()).copied();
-            let is_read = it.similarity.is_some() || scope.counts(entry.node()) && has_vector(entry);
-            it.matches |= it.similarity.is_some_and(|similarity| similarity >= RELATED);
-            meaning[at] =
-                if is_read { it.similarity.map_or(0.0, |s| nearest.strength(s)) } else { words[at] * best_meaning };
-        }
-        let topic_meaning = scaled(context.spread(&meaning, FAR), best_meaning);
-
-        let messages = context.spread(&self.column(|_| 1.0), FAR);
-        for (at, Scored { parts, .. }) in scored.iter_mut().enumerate() {
-            // A fact or a short memo is not behind for having no company: it is its own topic.
-            let or_own = |around: f32, own: f32| around.max((1.0 - company(messages[at])) * own);
-            parts[Signal::Words] = WORDS * words[at];
-            parts[Signal::Meaning] = MEANING * meaning[at];
-            parts[Signal::Nearby] = NEARBY * or_own(nearby[at], words[at]);
-            parts[Signal::Topic] =
-                TOPIC_WORDS * or_own(topic[at], words[at]) + TOPIC_MEANING * or_own(topic_meaning[at], meaning[at]);
-            if let Some(asked) = context.previous(at).filter(|&before| context.entries[before].asks) {
-                parts[Signal::Reply] =
-                    REPLY * context.links[at] * (words[asked] + meaning[asked]) / (1.0 + best_meaning);
+        let mut meaning = vec![0.0; links.len()];
+        for (at, turn) in context.turns.iter().enumerate() {
+            if let Some(similarity) = nearest.similarity(turn.node) {
+                scores.similarity[at] = Some(similarity);
+                scores.matches[at] |= similarity >= RELATED;
+                meaning[at] = nearest.strength(similarity);
+            } else if words[at] > 0.0 && !(scope.counts(turn.node) && has_vector(turn)) {
+                meaning[at] = words[at] * best_meaning;
             }
         }
-        self.silence(&mut scored);
+        let topic_meaning = scaled(FAR.spread(&meaning, links), best_meaning);
+
+        let messages = FAR.spread(&self.column(|_| 1.0), links);
+        let company = company(&messages);
+        // A fact or a short memo is not behind for having no company: it is its own topic.
+        let or_own = |weight: f32, around: &[f32], own: &[f32]| -> Vec<f32> {
+            let pairs = around.iter().zip(own).zip(&company);
+            pairs.map(|((around, own), company)| weight * around.max((1.0 - company) * own)).collect()
+        };
+        let parts = &mut scores.parts;
+        parts[Signal::Words] = words.iter().map(|words| WORDS * words).collect();
+        parts[Signal::Meaning] = meaning.iter().map(|meaning| MEANING * meaning).collect();
+        parts[Signal::Nearby] = or_own(NEARBY, &nearby, &words);
+        let topics =
+            or_own(TOPIC_WORDS, &topic, &words).into_iter().zip(or_own(TOPIC_MEANING, &topic_meaning, &meaning));
+        parts[Signal::Topic] = topics.map(|(words, meaning)| words + meaning).collect();
+        for (asked, link) in links.iter().skip(1).enumerate() {
+            let asks = words[asked] + meaning[asked];
+            if asks > 0.0 && context.turns[asked].asks {
+                parts[Signal::Reply][asked + 1] = REPLY * link * asks / (1.0 + best_meaning);
+            }
+        }
+        self.silence(&mut scores);
         if self.question.is_sentence && scope.search.uses(Signal::Topic) {
-            self.blend_fragments(&lengths, &messages, &mut scored);
+            self.blend_fragments(&lengths, &messages, &mut scores);
         }
-        let best = highest(scored.iter().map(|it| it.parts.total())).max(1e-9);
-        scored.iter_mut().for_each(|it| it.parts.scale(1.0 / best));
-        self.boost(&lengths, &mut scored);
-        self.silence(&mut scored);
-        scored
+        let best = highest(&scores.parts.totals()).max(1e-9);
+        scores.parts.scale(std::iter::repeat_n(1.0 / best, links.len()));
+        self.boost(&lengths, &mut scores);
+        self.silence(&mut scores);
+        scores
     }
 
-    fn column(&self, value: impl Fn(&Entry) -> f32) -> Vec<f32> {
-        self.context.entries.iter().map(|entry| value(entry)).collect()
+    fn column(&self, value: impl Fn(&Turn) -> f32) -> Vec<f32> {
+        self.context.turns.iter().map(|turn| value(turn)).collect()
     }
 
-    fn silence(&self, scored: &mut [Scored]) {
-        for &signal in &self.scope.search.without {
-            scored.iter_mut().for_each(|it| it.parts[signal] = 0.0);
-        }
+    fn silence(&self, scores: &mut Scores) {
+        self.scope.search.without.iter().for_each(|&signal| scores.parts[signal].fill(0.0));
     }
 
     /// BM25 of each memory alone, with its near neighbours, and with its whole stretch.
-    fn words(&self, lengths: &[f32], scored: &mut [Scored]) -> [Vec<f32>; 3] {
+    fn words(&self, lengths: &Lengths, scores: &mut Scores) -> [Vec<f32>; 3] {
         let Self { context, clues, .. } = *self;
-        let usual = (lengths.iter().map(|&length| length as u64).sum::<u64>() + 1) as f32 / lengths.len() as f32;
-        let of_spread = |carry: Carry, saturation: Saturation| -> Vec<f32> {
-            let (usual, lengths) = (usual * carry.mass(), context.spread(lengths, carry));
+        let count = context.turns.len();
+        let usual = (context.turns.iter().map(|turn| u64::from(turn.length)).sum::<u64>() + 1) as f32 / count as f32;
+        let of_spread = |lengths: &[f32], carry: Carry, saturation: Saturation| -> Vec<f32> {
+            let usual = usual * carry.mass();
             lengths.iter().map(|length| saturation.half_point((length / usual).max(LEAST_STRETCH))).collect()
         };
-        let alone = lengths.iter().map(|length| Saturation::TEXT.half_point(length / usual)).collect();
-        let half_points = [alone, of_spread(NEAR, Saturation::TEXT), of_spread(FAR, STRETCH)];
-        let mut by_node: Vec<(u32, usize)> = context.entries.iter().map(|entry| entry.node()).zip(0..).collect();
+        let half_points = [
+            lengths.own.iter().map(|length| Saturation::TEXT.half_point(length / usual)).collect(),
+            of_spread(&NEAR.spread(&lengths.own, &context.links), NEAR, Saturation::TEXT),
+            of_spread(&lengths.far, FAR, STRETCH),
+        ];
+        let nodes = context.turns.iter().map(|turn| turn.node).zip(0..);
+        let mut by_node: Vec<(u32, usize)> = nodes.filter(|&(node, _)| clues.holders.contains(node as usize)).collect();
         by_node.sort_unstable();
 
-        let mut sums = [(); 3].map(|()| vec![0.0; lengths.len()]);
+        let mut sums = [(); 3].map(|()| vec![0.0; count]);
         for (number, clue) in clues.found.iter().enumerate() {
             let share = if clue.is_subject { clue.weight / clues.subject_weight } else { 0.0 };
-            let mut counts = vec![0.0; lengths.len()];
+            let (mut counts, mut stretches) = (vec![0.0; count], vec![false; context.stretches.len()]);
             let held = by_node.iter().zip(clue.counts(by_node.iter().map(|&(node, _)| node)));
             for (&(_, at), count) in held.filter(|&(_, count)| count > 0) {
                 counts[at] = count as f32;
-                scored[at].clues |= 1 << number;
-                scored[at].matches |= clue.is_telling;
-                scored[at].coverage += share;
+                stretches[context.stretches.partition_point(|stretch| stretch.end <= at)] = true;
+                scores.clues[at] |= 1 << number;
+                scores.matches[at] |= clue.is_telling;
+                scores.coverage[at] += share;
             }
-            let (near, far) = (context.spread(&counts, NEAR), context.spread(&counts, FAR));
-            for (it, _) in scored.iter_mut().zip(&near).filter(|&(_, &count)| count > WITHIN_EXCHANGE) {
-                it.nearby_coverage += share;
-            }
-            for ((sums, counts), half_points) in sums.iter_mut().zip([counts, near, far]).zip(&half_points) {
-                for ((sum, count), half_point) in sums.iter_mut().zip(counts).zip(half_points) {
-                    *sum += clue.weight * count / (count + half_point);
+            for (stretch, _) in context.stretches.iter().zip(stretches).filter(|&(_, holds_it)| holds_it) {
+                let (counts, links) = (&counts[stretch.clone()], &context.links[stretch.clone()]);
+                let (near, far) = (NEAR.spread(counts, links), FAR.spread(counts, links));
+                for (coverage, &count) in scores.nearby_coverage[stretch.clone()].iter_mut().zip(&near) {
+                    *coverage += if count > WITHIN_EXCHANGE { share } else { 0.0 };
+                }
+                for ((sums, counts), half_points) in sums.iter_mut().zip([counts, &near, &far]).zip(&half_points) {
+                    let sums = sums[stretch.clone()].iter_mut().zip(&half_points[stretch.clone()]);
+                    for ((sum, half_point), count) in sums.zip(counts) {
+                        *sum += clue.weight * count / (count + half_point);
+                    }
                 }
             }
         }
@@ -220,38 +197,45 @@ impl Scoring<'_, '_> {
     }
 
     /// Among fragments, hands each one's score over to its stretch.
-    fn blend_fragments(&self, lengths: &[f32], messages: &[f32], scored: &mut [Scored]) {
-        let context = self.context;
-        let totals: Vec<f32> = scored.iter().map(|it| it.parts.total()).collect();
-        let stretches = scaled(context.spread(&totals, FAR), highest(totals));
-        let bytes = context.spread(lengths, FAR);
-        for (at, it) in scored.iter_mut().enumerate() {
-            let brevity = (FRAGMENT_BYTES * messages[at] / bytes[at].max(1.0)).powi(4);
-            it.fragment = company(messages[at]) * brevity / (1.0 + brevity);
-            it.parts.scale(1.0 - it.fragment);
-            it.parts[Signal::Topic] += it.fragment * stretches[at];
+    fn blend_fragments(&self, lengths: &Lengths, messages: &[f32], scores: &mut Scores) {
+        let totals = scores.parts.totals();
+        let stretches = scaled(FAR.spread(&totals, &self.context.links), highest(&totals));
+        let brevity = messages.iter().zip(&lengths.far).map(|(n, bytes)| (FRAGMENT_BYTES * n / bytes.max(1.0)).powi(4));
+        let in_company = company(messages).into_iter().zip(brevity);
+        scores.fragment = in_company.map(|(company, brevity)| company * brevity / (1.0 + brevity)).collect();
+        scores.parts.scale(scores.fragment.iter().map(|fragment| 1.0 - fragment));
+        for ((topic, fragment), stretch) in scores.parts[Signal::Topic].iter_mut().zip(&scores.fragment).zip(stretches)
+        {
+            *topic += fragment * stretch;
         }
     }
 
-    fn boost(&self, lengths: &[f32], scored: &mut [Scored]) {
+    fn boost(&self, lengths: &Lengths, scores: &mut Scores) {
         let Self { question, context, .. } = *self;
-        let interest = self.column(|entry| question.interest_in(entry.speaker));
-        let spoken: Vec<f32> =
-            interest.iter().zip(lengths).map(|(interest, length)| interest.ceil() * length).collect();
-        let (spoken, all) = (context.spread(&spoken, FAR), context.spread(lengths, FAR));
-        let matching = context.entries.iter().zip(&*scored).filter(|(_, it)| it.matches);
-        let newest = matching.map(|(entry, _)| entry.place.second).max().filter(|_| question.wants_latest);
-        for (at, (it, entry)) in scored.iter_mut().zip(&context.entries).enumerate() {
-            let Scored { parts, coverage, fragment, .. } = it;
-            parts[Signal::Words] += if question.is_sentence { COVERAGE } else { 1.0 } * coverage.powi(3);
-            parts[Signal::Speaker] = SPEAKER * interest[at] + FLOOR * spoken[at] / all[at].max(1.0);
-            let age = newest.map(|newest| (newest - entry.place.second).max(0) as f32);
-            let recency = age.map_or(0.0, |age| LATEST_HALF_SECONDS / (LATEST_HALF_SECONDS + age));
-            parts[Signal::Date] = DATE * question.dates.closeness(entry.place.second) + LATEST * recency;
-            // A fact is all substance, however short.
-            let substance =
-                if entry.kind == MemoryKind::Passage { (lengths[at] / SUBSTANTIAL_BYTES).min(1.0) } else { 1.0 };
-            parts[Signal::Substance] = SUBSTANCE * (1.0 - *fragment) * substance;
+        let Scores { parts, coverage, matches, fragment, .. } = scores;
+        let weight = if question.is_sentence { COVERAGE } else { 1.0 };
+        parts[Signal::Words].iter_mut().zip(&*coverage).for_each(|(words, share)| *words += weight * share.powi(3));
+        if question.names_someone() {
+            let interest = self.column(|turn| question.interest_in(turn.speaker));
+            let spoken: Vec<f32> = interest.iter().zip(&lengths.own).map(|(it, length)| it.ceil() * length).collect();
+            let floors = FAR.spread(&spoken, &context.links).into_iter().zip(&lengths.far);
+            let boost =
+                |(interest, (spoken, all)): (f32, (f32, &f32))| SPEAKER * interest + FLOOR * spoken / all.max(1.0);
+            parts[Signal::Speaker] = interest.into_iter().zip(floors).map(boost).collect();
         }
+        if question.wants_latest || !question.dates.is_empty() {
+            let matching = context.turns.iter().zip(&*matches).filter(|&(_, &matches)| matches);
+            let newest = matching.map(|(turn, _)| turn.second).max().filter(|_| question.wants_latest);
+            parts[Signal::Date] = self.column(|turn| {
+                let age = newest.map(|newest| (newest - turn.second).max(0) as f32);
+                let recency = age.map_or(0.0, |age| LATEST_HALF_SECONDS / (LATEST_HALF_SECONDS + age));
+                DATE * question.dates.closeness(turn.second) + LATEST * recency
+            });
+        }
+        // A fact is all substance, however short.
+        let bytes = |turn: &Turn| if turn.kind == MemoryKind::Passage { turn.length.into() } else { SUBSTANTIAL_BYTES };
+        let substance = self.column(bytes).into_iter().map(|bytes| (bytes / SUBSTANTIAL_BYTES).min(1.0));
+        parts[Signal::Substance] =
+            substance.zip(&*fragment).map(|(it, share)| SUBSTANCE * (1.0 - share) * it).collect();
     }
 }

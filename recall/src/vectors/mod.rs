@@ -5,15 +5,24 @@
 mod files;
 mod signs;
 
+use fixedbitset::FixedBitSet;
+
 pub use self::files::Files;
-use self::signs::Signs;
+use self::signs::{GROUP, Signs};
 use crate::catalog::TextId;
+use crate::processor::{accelerated, prefetch};
 
 /// How many texts the scan of sign bits hands on to be scored in full.
 const SHORTLIST: usize = 2_048;
 
-/// Rows that fit in the nearest cache.
-const FETCHED_TOGETHER: usize = 32;
+/// Up to this many texts, every vector is scored in full.
+const FEW: usize = 4 * SHORTLIST;
+
+/// Rows in one allocation, so that growing never copies the rest.
+const SHELF: usize = 4_096;
+
+/// Rows that are scored in the time that it takes to fetch one.
+const FETCHED_AHEAD: usize = 12;
 
 /// A unit vector in 8 bits a dimension.
 pub struct Quantized {
@@ -42,70 +51,94 @@ impl Quantized {
 pub struct Vectors {
     dimensions: usize,
     signs: Signs,
-    values: Vec<i8>,
-    scales: Vec<f32>,
-    /// By row.
-    texts: Vec<TextId>,
-    /// By text: its row counted from 1, or 0.
-    rows: Vec<u32>,
+    shelves: Vec<Vec<i8>>,
+    /// By text: its row and its scale.
+    rows: Vec<(u32, f32)>,
+    embedded: FixedBitSet,
+    len: usize,
 }
 
 impl Vectors {
     pub fn new(dimensions: usize) -> Self {
         let signs = Signs::new(dimensions);
-        Self { dimensions, signs, values: Vec::new(), scales: Vec::new(), texts: Vec::new(), rows: Vec::new() }
+        Self { dimensions, signs, shelves: Vec::new(), rows: Vec::new(), embedded: FixedBitSet::new(), len: 0 }
     }
 
     pub fn len(&self) -> usize {
-        self.texts.len()
+        self.len
     }
 
     pub fn has(&self, text: TextId) -> bool {
-        self.row(text).is_some()
+        self.embedded.contains(text as usize)
     }
 
-    fn row(&self, text: TextId) -> Option<usize> {
-        (*self.rows.get(text as usize)? as usize).checked_sub(1)
-    }
-
-    pub fn insert(&mut self, text: TextId, vector: &Quantized) {
-        if self.has(text) || vector.values.len() != self.dimensions {
-            return;
+    pub fn extend<'q>(&mut self, vectors: impl IntoIterator<Item = (TextId, &'q Quantized)>) {
+        let mut groups = Vec::new();
+        for (text, vector) in vectors {
+            if self.has(text) || vector.values.len() != self.dimensions {
+                continue;
+            }
+            let (text, row) = (text as usize, self.len);
+            if text >= self.rows.len() {
+                self.rows.resize((text + 1).next_multiple_of(SHELF), (0, 0.0));
+                self.embedded.grow(self.rows.len());
+            }
+            self.shelves.extend(row.is_multiple_of(SHELF).then(|| Vec::with_capacity(SHELF * self.dimensions)));
+            self.shelves[row / SHELF].extend_from_slice(&vector.values);
+            self.rows[text] = (row as u32, vector.scale);
+            self.embedded.insert(text);
+            self.len += 1;
+            groups.push(text / GROUP);
         }
-        self.signs.push(&vector.values);
-        self.values.extend_from_slice(&vector.values);
-        self.scales.push(vector.scale);
-        self.texts.push(text);
-        self.rows.resize(self.rows.len().max(text as usize + 1), 0);
-        self.rows[text as usize] = self.texts.len() as u32;
+        groups.sort_unstable();
+        groups.dedup();
+        let Self { dimensions, signs, shelves, rows, embedded, .. } = self;
+        for group in groups {
+            let of = |text| if embedded.contains(text) { values(shelves, *dimensions, rows[text].0) } else { &[] };
+            signs.set(group, std::array::from_fn(|n| of(group * GROUP + n)));
+        }
     }
 
-    /// Of the texts that `wanted` accepts, those likeliest to be near `query`.
-    pub fn shortlist(&self, query: &[f32], wanted: impl Fn(TextId) -> bool) -> Vec<TextId> {
-        let rows = self.signs.nearest(query, SHORTLIST, |row| wanted(self.texts[row]));
-        rows.into_iter().map(|row| self.texts[row]).collect()
+    /// Those of `texts` that are likeliest to be near `query`, each with its cosine.
+    pub fn near(&self, query: &[f32], mut texts: FixedBitSet) -> Vec<(TextId, f32)> {
+        texts.intersect_with(&self.embedded);
+        let count = accelerated(
+            #[inline(always)]
+            || texts.as_slice().iter().map(|word| word.count_ones() as usize).sum::<usize>(),
+        );
+        let all = || texts.ones().map(|text| text as TextId).collect();
+        self.cosines(query, &if count <= FEW { all() } else { self.signs.nearest(query, SHORTLIST, &texts) })
     }
 
-    /// The cosine of `query` with each of `texts` that has a vector.
-    pub fn cosines(&self, query: &[f32], texts: Vec<TextId>) -> Vec<(TextId, f32)> {
+    fn cosines(&self, query: &[f32], texts: &[TextId]) -> Vec<(TextId, f32)> {
         // In integers the sum is exact and quick. A unit vector times this, by another in 8 bits, fits in 32.
         const PRECISION: f32 = 32_767.0;
         let query: Vec<i16> = query.iter().map(|value| (value * PRECISION).round() as i16).collect();
-        let rows: Vec<usize> = texts.into_iter().filter_map(|text| self.row(text)).collect();
-        let values = |row: usize| &self.values[row * self.dimensions..][..self.dimensions];
-        let cosine = |row: usize| {
-            let products = values(row).iter().zip(&query).map(|(&value, &query)| i32::from(value) * i32::from(query));
-            products.fold(0, i32::wrapping_add) as f32 * self.scales[row] / PRECISION
-        };
+        let rows: Vec<(u32, f32)> = texts.iter().map(|&text| self.rows[text as usize]).collect();
+        let values = |row| values(&self.shelves, self.dimensions, row);
         let mut cosines = Vec::with_capacity(rows.len());
-        for rows in rows.chunks(FETCHED_TOGETHER) {
-            // Touching each cache line first lets the processor wait for all of them at once.
-            let lines = rows.iter().flat_map(|&row| values(row).iter().step_by(64).chain(values(row).last()));
-            std::hint::black_box(lines.fold(0, |sum, value| sum ^ value));
-            cosines.extend(rows.iter().map(|&row| (self.texts[row], cosine(row))));
-        }
+        accelerated(
+            #[inline(always)]
+            || {
+                for (at, (&text, &(row, scale))) in texts.iter().zip(&rows).enumerate() {
+                    if let Some(&(ahead, _)) = rows.get(at + FETCHED_AHEAD) {
+                        prefetch(values(ahead));
+                    }
+                    let mut sum = 0i32;
+                    for (&value, &query) in values(row).iter().zip(&query) {
+                        sum = sum.wrapping_add(i32::from(value) * i32::from(query));
+                    }
+                    cosines.push((text, sum as f32 * scale / PRECISION));
+                }
+            },
+        );
         cosines
     }
+}
+
+#[inline(always)]
+fn values(shelves: &[Vec<i8>], dimensions: usize, row: u32) -> &[i8] {
+    &shelves[row as usize / SHELF][row as usize % SHELF * dimensions..][..dimensions]
 }
 
 #[cfg(test)]
@@ -123,27 +156,24 @@ mod tests {
     #[test]
     fn the_shortlist_holds_the_nearest_and_ignores_what_is_hidden() {
         let mut rng = StdRng::seed_from_u64(5);
-        let all: Vec<Vec<f32>> = (0..9_001).map(|_| random_unit(&mut rng)).collect();
-        let is_visible = |text: TextId| !text.is_multiple_of(3);
+        let all: Vec<Vec<f32>> = (0..12_600).map(|_| random_unit(&mut rng)).collect();
+        let visible: FixedBitSet = (0..all.len()).filter(|text| !text.is_multiple_of(3)).collect();
+        let quantized: Vec<Quantized> = all.iter().map(|vector| Quantized::of(vector)).collect();
         let (mut full, mut small) = (Vectors::new(100), Vectors::new(100));
-        for (text, vector) in (0..).zip(&all) {
-            full.insert(text, &Quantized::of(vector));
-        }
-        for text in (0..9_001).rev().filter(|&text| is_visible(text)) {
-            small.insert(text, &Quantized::of(&all[text as usize]));
+        full.extend((0..).zip(&quantized));
+        for texts in Vec::from_iter(visible.ones().rev()).chunks(50) {
+            small.extend(texts.iter().map(|&text| (text as TextId, &quantized[text])));
         }
         for _ in 0..3 {
             let query = random_unit(&mut rng);
-            let (mut found, mut alone) = (full.shortlist(&query, is_visible), small.shortlist(&query, |_| true));
-            found.sort_unstable();
-            alone.sort_unstable();
-            assert_eq!(found, alone);
+            let found = full.near(&query, visible.clone());
+            assert_eq!(found, small.near(&query, (0..all.len()).collect()));
             assert!(found.len() >= SHORTLIST && found.len() < SHORTLIST * 3 / 2);
 
-            let exact = |text: TextId| all[text as usize].iter().zip(&query).map(|(a, b)| a * b).sum::<f32>();
-            let nearest = (0..9_001).filter(|&text| is_visible(text) && exact(text) > 0.3);
-            assert!(nearest.into_iter().all(|text| found.contains(&text)));
-            assert!(full.cosines(&query, found).iter().all(|&(text, cosine)| (cosine - exact(text)).abs() < 0.003));
+            let exact = |text: usize| all[text].iter().zip(&query).map(|(a, b)| a * b).sum::<f32>();
+            let mut nearest = visible.ones().filter(|&text| exact(text) > 0.3);
+            assert!(nearest.all(|text| found.iter().any(|&(other, _)| other as usize == text)));
+            assert!(found.iter().all(|&(text, cosine)| (cosine - exact(text as usize)).abs() < 0.003));
         }
     }
 
@@ -166,7 +196,7 @@ mod tests {
         };
         let (texts, queries) = (embed("sources.jsonl", "text"), embed("questions.jsonl", "query"));
         let mut vectors = Vectors::new(embedder.dimensions);
-        (0..).zip(&texts).for_each(|(text, vector)| vectors.insert(text, &Quantized::of(vector)));
+        vectors.extend((0..).zip(&Vec::from_iter(texts.iter().map(|vector| Quantized::of(vector)))));
         let top_ten = |mut scored: Vec<(TextId, f32)>| -> Vec<TextId> {
             scored.select_nth_unstable_by(10, |one, other| other.1.total_cmp(&one.1));
             scored[..10].iter().map(|&(text, _)| text).collect()
@@ -178,8 +208,7 @@ mod tests {
             let exact =
                 top_ten((0..).zip(&texts).map(|(text, vector)| (text, crate::models::dot(vector, query))).collect());
             for (size, hits) in sizes.iter().zip(&mut hits) {
-                let shortlist = vectors.signs.nearest(query, *size, |_| true).into_iter().map(|row| vectors.texts[row]);
-                let found = top_ten(vectors.cosines(query, shortlist.collect()));
+                let found = top_ten(vectors.cosines(query, &vectors.signs.nearest(query, *size, &vectors.embedded)));
                 *hits += found.iter().filter(|text| exact.contains(text)).count() as f64 / 10.0 / queries.len() as f64;
             }
         }

@@ -1,134 +1,191 @@
-//! One bit a dimension: a million vectors in 48 MB, which can be scanned in full for each query.
+//! One bit a dimension, in a column for each dimension. A query reads only the columns in which it is strong, which for
+//! a million vectors is 16 MB, and counts for 512 texts at once how many signs agree with its own.
 
-/// Rows whose words lie side by side, so that one instruction works on all of them.
-const LANES: usize = 8;
+use std::array::from_fn;
 
-/// One row in this many is looked at to guess how near the nearest are.
-const SAMPLED: usize = 64;
+use fixedbitset::FixedBitSet;
 
-/// Distances that are tested at once.
-const RUN: usize = 32;
+use crate::catalog::TextId;
+use crate::processor::{accelerated, ones, prefetch};
 
-/// A differing sign counts this much more where the query is strong, which is in this share of its dimensions.
-const STRONG_WEIGHT: u32 = 2;
-const STRONG_SHARE: f32 = 0.4;
+/// The texts whose signs fill one word of a column.
+pub const GROUP: usize = usize::BITS as usize;
+
+const WORDS: usize = 8;
+
+/// The share of a query's dimensions that is read. The others are so weak that they add little but noise.
+const READ_SHARE: f32 = 0.33;
+/// The share that counts double.
+const STRONG_SHARE: f32 = 0.08;
+
+/// Columns that are added in one pass.
+const TOGETHER: usize = 16;
+/// Lanes that are stored and counted together. Odd, so that columns start in different sets of the cache.
+const TILE: usize = 261;
+/// Lanes that are counted in the time that it takes to fetch one.
+const FETCHED_AHEAD: usize = 8;
+
+/// A bit for each of as many texts as the widest register holds.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+struct Lane([usize; WORDS]);
+
+impl Lane {
+    #[inline(always)]
+    fn with(self, other: Self, operation: impl Fn(usize, usize) -> usize) -> Self {
+        let mut result = self;
+        (0..WORDS).for_each(|n| result.0[n] = operation(self.0[n], other.0[n]));
+        result
+    }
+
+    /// Adds two bits to each of these, and returns the carries.
+    #[inline(always)]
+    fn add(&mut self, one: Self, other: Self) -> Self {
+        let (differ, both) = (one.with(other, |a, b| a ^ b), one.with(other, |a, b| a & b));
+        let carries = self.with(differ, |a, b| a & b).with(both, |a, b| a | b);
+        *self = self.with(differ, |a, b| a ^ b);
+        carries
+    }
+}
+
+/// One bit of each text in a tile: a dimension's sign, or a binary digit of a count.
+type Column = [Lane; TILE];
+
+static EMPTY: Column = [Lane([0; WORDS]); TILE];
 
 pub struct Signs {
-    words: usize,
-    rows: usize,
-    /// Word `w` of row `r` is at `[r / LANES * words + w][r % LANES]`.
-    bits: Vec<[u64; LANES]>,
+    dimensions: usize,
+    /// By tile and dimension: whether each text's value is positive.
+    tiles: Vec<Vec<Column>>,
 }
 
-/// 64 dimensions of a query.
-struct Probe {
-    signs: u64,
-    strong: u64,
-}
-
-fn word<T: Copy>(values: &[T], is_set: impl Fn(T) -> bool) -> u64 {
-    // One multiplication gathers the low bits of eight bytes.
-    const GATHER: u64 = 0x0102_0408_1020_4080;
-    let mut flags = [[0u8; 8]; 8];
-    flags.as_flattened_mut().iter_mut().zip(values).for_each(|(flag, &value)| *flag = is_set(value).into());
-    u64::from_le_bytes(flags.map(|eight| (u64::from_le_bytes(eight).wrapping_mul(GATHER) >> 56) as u8))
-}
+/// A dimension, and what turns its bits into "agrees with the query". With no dimension, nothing agrees.
+type Probe = (Option<usize>, usize);
 
 impl Signs {
     pub fn new(dimensions: usize) -> Self {
-        Self { words: dimensions.div_ceil(64), rows: 0, bits: Vec::new() }
+        Self { dimensions, tiles: Vec::new() }
     }
 
-    pub fn push(&mut self, values: &[i8]) {
-        let start = self.rows / LANES * self.words;
-        self.bits.resize(start + self.words, [0; LANES]);
-        for (lanes, values) in self.bits[start..].iter_mut().zip(values.chunks(64)) {
-            lanes[self.rows % LANES] = word(values, |value| value > 0);
-        }
-        self.rows += 1;
-    }
-
-    /// The `count` nearest rows that `wanted` accepts, and all that tie with the last, so their order cannot matter.
-    pub fn nearest(&self, query: &[f32], count: usize, wanted: impl Fn(usize) -> bool) -> Vec<usize> {
-        let mut strengths: Vec<f32> = query.iter().map(|value| value.abs()).collect();
-        strengths.sort_by(|one, other| other.total_cmp(one));
-        let strong = strengths.get((query.len() as f32 * STRONG_SHARE) as usize).copied().unwrap_or(0.0);
-        let probe =
-            |values| Probe { signs: word(values, |v: f32| v > 0.0), strong: word(values, |v| v.abs() > strong) };
-        let probes: Vec<Probe> = query.chunks(64).map(probe).collect();
-
-        let mut distances = vec![[0; LANES]; self.rows.div_ceil(LANES)];
-        measure(&self.bits, &probes, &mut distances);
-        smallest(&distances.as_flattened()[..self.rows], count, wanted)
-    }
-}
-
-/// The `count` wanted rows with the smallest distances, and their ties.
-///
-/// Asking `wanted` costs a cache miss, so rows are asked in widening bands of distance. A sample of all rows sets the
-/// bands, which decides how soon the search ends and never what it finds.
-fn smallest(distances: &[u16], count: usize, wanted: impl Fn(usize) -> bool) -> Vec<usize> {
-    let mut sample: Vec<u16> = distances.iter().step_by(SAMPLED).copied().collect();
-    let (mut found, mut from, mut reach) = (Vec::new(), 0, count + count / 4);
-    while found.len() < count && from < u16::MAX {
-        let place = reach / SAMPLED;
-        let edge = if place < sample.len() { *sample.select_nth_unstable(place).1 } else { u16::MAX - 1 };
-        let (width, mut band) = (edge.saturating_sub(from), Vec::new());
-        let is_inside = |distance: u16| distance.wrapping_sub(from) <= width;
-        for (first, run) in (0..).step_by(RUN).zip(distances.chunks(RUN)) {
-            // With no early exit this compiles to a few wide comparisons.
-            if run.iter().fold(false, |any, &distance| any | is_inside(distance)) {
-                band.extend((first..).zip(run).filter(|&(_, &distance)| is_inside(distance)).map(|(row, _)| row));
+    /// Stores the signs of the `group`th [`GROUP`] texts. One that has no vector is empty.
+    pub fn set(&mut self, group: usize, vectors: [&[i8]; GROUP]) {
+        let (dimensions, tile, lane) = (self.dimensions, group / WORDS / TILE, group / WORDS % TILE);
+        let mut bytes = vec![0u8; dimensions * GROUP / 8];
+        for (bytes, eight) in bytes.chunks_exact_mut(dimensions).zip(vectors.chunks(8)) {
+            for (bit, values) in eight.iter().enumerate() {
+                bytes.iter_mut().zip(*values).for_each(|(byte, &value)| *byte |= u8::from(value > 0) << bit);
             }
         }
-        found.extend(band.into_iter().filter(|&row| wanted(row)));
-        from = from.saturating_add(width).saturating_add(1);
-        reach = reach.saturating_mul((count / found.len().max(1) + 1).clamp(2, 16));
+        self.tiles.resize_with(self.tiles.len().max(tile + 1), || vec![EMPTY; dimensions]);
+        for (dimension, column) in self.tiles[tile].iter_mut().enumerate() {
+            column[lane].0[group % WORDS] = usize::from_le_bytes(from_fn(|n| bytes[n * dimensions + dimension]));
+        }
     }
-    if found.len() > count {
-        let last = distances[*found.select_nth_unstable_by_key(count - 1, |&row| distances[row]).1];
-        found.retain(|&row| distances[row] <= last);
+
+    /// The `count` nearest of `wanted`, and all that tie with the last, so that their order cannot matter.
+    pub fn nearest(&self, query: &[f32], count: usize, wanted: &FixedBitSet) -> Vec<TextId> {
+        let (strong, weak) = probes(query);
+        let most = TOGETHER * (2 * strong.len() + weak.len());
+        let (mut digits, mut best) = (vec![EMPTY; most.ilog2() as usize + 1], Best::new(count, most));
+        let lanes = |words: &[usize]| Lane(from_fn(|n| words.get(n).copied().unwrap_or(0)));
+        let tiles = self.tiles.iter().zip(wanted.as_slice().chunks(TILE * WORDS));
+        for (first, (tile, wanted)) in (0..).step_by(TILE * WORDS).zip(tiles) {
+            let wanted: Vec<Lane> = wanted.chunks(WORDS).map(lanes).collect();
+            accelerated(
+                #[inline(always)]
+                || {
+                    digits.fill(EMPTY);
+                    // From the second digit up, they count double.
+                    for (groups, from) in [(&strong, 1), (&weak, 0)] {
+                        for probes in groups {
+                            add_agreements(probes, tile, wanted.len(), &mut digits[from..]);
+                        }
+                    }
+                    for (lane, wanted) in wanted.iter().enumerate() {
+                        best.consider(first + lane * WORDS, *wanted, &digits, lane);
+                    }
+                },
+            );
+        }
+        best.found.into_iter().filter(|&(_, count)| count >= best.least).map(|(text, _)| text).collect()
     }
-    found
 }
 
-/// A portable build may not assume even `popcnt` on x86, so the same loop is compiled for better processors too.
-#[allow(unsafe_code)]
-fn measure(bits: &[[u64; LANES]], probes: &[Probe], distances: &mut [[u16; LANES]]) {
-    #[cfg(target_arch = "x86_64")]
-    {
-        #[target_feature(enable = "avx512f,avx512vpopcntdq")]
-        fn with_avx512(bits: &[[u64; LANES]], probes: &[Probe], distances: &mut [[u16; LANES]]) {
-            count_differences(bits, probes, distances);
-        }
-        #[target_feature(enable = "avx2,popcnt")]
-        fn with_avx2(bits: &[[u64; LANES]], probes: &[Probe], distances: &mut [[u16; LANES]]) {
-            count_differences(bits, probes, distances);
-        }
-        if is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512vpopcntdq") {
-            // SAFETY: the processor has these features.
-            return unsafe { with_avx512(bits, probes, distances) };
-        }
-        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("popcnt") {
-            // SAFETY: the processor has these features.
-            return unsafe { with_avx2(bits, probes, distances) };
-        }
-    }
-    count_differences(bits, probes, distances);
+/// Those that count double, and those that count once.
+fn probes(query: &[f32]) -> (Vec<[Probe; TOGETHER]>, Vec<[Probe; TOGETHER]>) {
+    let mut order: Vec<(usize, f32)> = query.iter().copied().enumerate().collect();
+    order.sort_by(|one, other| other.1.abs().total_cmp(&one.1.abs()));
+    let groups_in = |share: f32| (query.len() as f32 * share / TOGETHER as f32).ceil() as usize;
+    let probe = |&(dimension, value): &(usize, f32)| (Some(dimension), if value > 0.0 { 0 } else { usize::MAX });
+    let groups = order.chunks(TOGETHER).take(groups_in(READ_SHARE));
+    let mut strong: Vec<_> = groups.map(|group| from_fn(|n| group.get(n).map_or((None, 0), probe))).collect();
+    let weak = strong.split_off(groups_in(STRONG_SHARE));
+    (strong, weak)
 }
 
+/// Adds to the binary `digits` of the first `lanes` of a tile. A tree of carry-save adders, after Harley and Seal, takes
+/// a few instructions a column.
 #[inline(always)]
-fn count_differences(bits: &[[u64; LANES]], probes: &[Probe], distances: &mut [[u16; LANES]]) {
-    for (rows, distances) in bits.chunks_exact(probes.len()).zip(distances) {
-        let mut sums = [0u64; LANES];
-        for (lanes, probe) in rows.iter().zip(probes) {
-            for (sum, signs) in sums.iter_mut().zip(lanes) {
-                let differing = signs ^ probe.signs;
-                *sum += u64::from(differing.count_ones())
-                    + u64::from(STRONG_WEIGHT) * u64::from((differing & probe.strong).count_ones());
+fn add_agreements(probes: &[Probe; TOGETHER], tile: &[Column], lanes: usize, digits: &mut [Column]) {
+    let columns = probes.map(|(dimension, flip)| (dimension.map_or(&EMPTY, |dimension| &tile[dimension]), flip));
+    let Some((low, high)) = digits.split_first_chunk_mut::<{ TOGETHER.ilog2() as usize }>() else { return };
+    for lane in 0..lanes.min(TILE) {
+        let (mut bits, ahead) = ([Lane::default(); TOGETHER], (lane + FETCHED_AHEAD).min(TILE - 1));
+        for (bit, (column, flip)) in bits.iter_mut().zip(&columns) {
+            prefetch(&column[ahead..=ahead]);
+            *bit = column[lane].with(Lane([*flip; WORDS]), |a, b| a ^ b);
+        }
+        for (place, digit) in low.iter_mut().enumerate() {
+            for n in 0..TOGETHER >> (place + 1) {
+                bits[n] = digit[lane].add(bits[2 * n], bits[2 * n + 1]);
             }
         }
-        *distances = sums.map(|sum| sum as u16);
+        let mut carries = bits[0];
+        for digit in high.iter_mut() {
+            carries = digit[lane].add(carries, Lane::default());
+        }
+    }
+}
+
+/// The texts with the highest counts so far.
+struct Best {
+    wanted: usize,
+    /// Each with its count. Some have been outdone since.
+    found: Vec<(TextId, usize)>,
+    /// By count: how many were found with it.
+    tally: Vec<usize>,
+    /// The highest count that `wanted` texts reach, and how many do.
+    least: usize,
+    reaching: usize,
+}
+
+impl Best {
+    fn new(wanted: usize, most: usize) -> Self {
+        Self { wanted, found: Vec::with_capacity(8 * wanted), tally: vec![0; most + 2], least: 0, reaching: 0 }
+    }
+
+    /// Takes in the `candidates` of a lane that starts at `group`. Few pass the comparison, which is made for all at once.
+    #[inline(always)]
+    fn consider(&mut self, group: usize, candidates: Lane, digits: &[Column], lane: usize) {
+        let mut reaches = Lane([usize::MAX; WORDS]);
+        for (place, digit) in digits.iter().enumerate() {
+            let is_lacking = (self.least >> place & 1).wrapping_sub(1);
+            reaches = reaches.with(digit[lane], |below, digit| (below & digit) | ((below | digit) & is_lacking));
+        }
+        let words = reaches.with(candidates, |a, b| a & b).0;
+        let occupied = words.iter().rev().fold(0, |occupied, &word| occupied << 1 | usize::from(word != 0));
+        for word in ones(occupied) {
+            for bit in ones(words[word]) {
+                let count = digits.iter().rev().fold(0, |count, digit| count << 1 | digit[lane].0[word] >> bit & 1);
+                self.found.push((((group + word) * GROUP + bit) as TextId, count));
+                self.tally[count] += 1;
+                self.reaching += 1;
+            }
+        }
+        while self.reaching - self.tally[self.least] >= self.wanted.max(1) {
+            self.reaching -= self.tally[self.least];
+            self.least += 1;
+        }
     }
 }
 
@@ -139,18 +196,32 @@ mod tests {
     use super::*;
 
     #[test]
-    fn bands_find_what_sorting_does() {
+    fn the_scan_finds_what_counting_and_sorting_do() {
         let mut rng = StdRng::seed_from_u64(3);
-        for _ in 0..200 {
-            let (spread, every, count) = (rng.random_range(1..400), rng.random_range(1..40), rng.random_range(1..300));
-            let distances: Vec<u16> = (0..rng.random_range(0..3_000)).map(|_| rng.random_range(0..spread)).collect();
-            let mut expected: Vec<usize> = (0..distances.len()).step_by(every).collect();
-            expected.sort_by_key(|&row| distances[row]);
-            let last = expected.get(count - 1).map_or(u16::MAX, |&row| distances[row]);
-            expected.retain(|&row| distances[row] <= last);
-            let mut found = smallest(&distances, count, |row| row % every == 0);
-            found.sort_by_key(|&row| (distances[row], row));
-            assert_eq!(found, expected);
+        for (dimensions, texts) in [(1, 70), (3, 134_000), (40, 600), (384, 1_100), (1_000, 130)] {
+            let vector = |_| (0..dimensions).map(|_| rng.random()).collect();
+            let (vectors, mut signs): (Vec<Vec<i8>>, _) = ((0..texts).map(vector).collect(), Signs::new(dimensions));
+            for (group, vectors) in vectors.chunks(GROUP).enumerate().rev() {
+                signs.set(group, from_fn(|n| vectors.get(n).map_or(&[][..], Vec::as_slice)));
+            }
+            for (count, every) in [(1, 1), (20, 3), (100, 2)] {
+                let query: Vec<f32> = (0..dimensions).map(|_| rng.random_range(-1.0..1.0)).collect();
+                let mut order: Vec<usize> = (0..dimensions).collect();
+                order.sort_by(|&one, &other| query[other].abs().total_cmp(&query[one].abs()));
+                let agreeing = |text: usize, share: f32| {
+                    let read =
+                        order.iter().take(((dimensions as f32 * share).ceil() as usize).next_multiple_of(TOGETHER));
+                    read.filter(|&&dimension| (vectors[text][dimension] > 0) == (query[dimension] > 0.0)).count()
+                };
+                let score = |text| agreeing(text, READ_SHARE) + agreeing(text, STRONG_SHARE);
+                let wanted: FixedBitSet = (0..texts).step_by(every).collect();
+                let mut scores: Vec<usize> = wanted.ones().map(score).collect();
+                scores.sort_unstable();
+                let last = scores[scores.len().saturating_sub(count)];
+                let expected: Vec<_> =
+                    wanted.ones().filter(|&text| score(text) >= last).map(|it| it as TextId).collect();
+                assert_eq!(signs.nearest(&query, count, &wanted), expected, "{dimensions} dimensions, {count} nearest");
+            }
         }
     }
 }

@@ -21,8 +21,8 @@ use self::segment::Segment;
 use self::tail::Tail;
 use crate::error::Result;
 
-/// Small enough to index again in a fraction of a second, large enough that a term is looked up in few segments.
-pub const BLOCK: u32 = if cfg!(test) { 64 } else { 1 << 16 };
+/// Small enough to index again in about a second, large enough that a term is looked up in few segments.
+pub const BLOCK: u32 = if cfg!(test) { 64 } else { 1 << 18 };
 
 /// Edits come in bursts, so a revised block is left this long before it is sealed again.
 const QUIET: Duration = Duration::from_secs(if cfg!(test) { 0 } else { 20 });
@@ -90,9 +90,9 @@ fn folder_of(home: &Path, view: &View, block: u32) -> PathBuf {
 }
 
 impl Words {
-    /// Adds a new node's terms. Nodes come in rising order.
-    pub fn add(&mut self, node: u32, terms: &str) {
-        self.block(node / BLOCK).tail.add(node, terms);
+    /// Adds the terms of the next nodes, from `first` on. They lie in one block.
+    pub fn extend(&mut self, first: u32, terms: &[String]) {
+        self.block(first / BLOCK).tail.extend((first..).zip(terms));
     }
 
     /// Replaces the terms of older nodes.
@@ -102,7 +102,7 @@ impl Words {
             let block = self.block(nodes[0].0 / BLOCK);
             block.revised.extend(nodes.iter().cloned());
             block.revisions = Tail::default();
-            block.revised.iter().for_each(|(&node, terms)| block.revisions.add(node, terms));
+            block.revisions.extend(block.revised.iter().map(|(&node, terms)| (node, terms)));
             block.revised_at = Some(Instant::now());
         }
     }

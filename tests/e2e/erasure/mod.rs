@@ -62,10 +62,7 @@ fn erasure_leaves_no_word_anywhere_and_the_chain_whole() {
     server.add([written.clone(), source("memo", "Budgets close in May.", &["everyone"])]);
     write_fact(&server, "Garnet9920 covers the leave.", json!({ "sources": ["hr/onyx6"] }));
     let manifest = answer_in_run(&server, "medical leave", "Ask Pearl3345 instead.");
-    // Awaited sources are the cheapest nodes with which to fill a segment of the index.
-    let awaited = json!({ "tethered_to": Vec::from_iter((0..1 << 16).map(|n| n.to_string())) });
-    server.add([with(source("filler", "Filler?", &["user:bo"]), awaited)]);
-    server.settle();
+    server.fill_a_block();
     assert!(server.shows(ANA, "zircon4471"));
     server.post("/v1/revocations", json!({ "sources": ["hr/onyx6"], "reason": "It names Coral7781" }));
     let words = [
