@@ -101,6 +101,9 @@ pub async fn authenticate(headers: &HeaderMap, service: &Arc<Service>) -> Result
     let Some(secret) = bearer(headers) else {
         return Err(Error::Unauthenticated("send a key as `Authorization: Bearer KEY`".into()).into());
     };
+    if let Some(caller) = service.authenticate_at_once(secret) {
+        return Ok(caller);
+    }
     let (service, secret) = (service.clone(), secret.to_owned());
     blocking(move || service.authenticate(&secret)).await
 }

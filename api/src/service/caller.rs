@@ -83,7 +83,21 @@ impl Service {
 
     /// `secret` is an API key or an OIDC token.
     pub fn authenticate(&self, secret: &str) -> Result<Caller> {
-        let (snapshot, hash) = (self.store.snapshot()?, Key::hash(secret));
+        let snapshot = self.store.snapshot()?;
+        let caller =
+            self.key_holder(&snapshot, secret).map_or_else(|| self.authenticate_token(&snapshot, secret), Ok)?;
+        caller.check_standing(&snapshot)?;
+        Ok(caller)
+    }
+
+    /// As [`Self::authenticate`], if that would succeed without waiting for a database or an issuer.
+    pub fn authenticate_at_once(&self, secret: &str) -> Option<Caller> {
+        let snapshot = self.config.database.is_none().then(|| self.store.snapshot())?.ok()?;
+        self.key_holder(&snapshot, secret).filter(|caller| caller.check_standing(&snapshot).is_ok())
+    }
+
+    fn key_holder(&self, snapshot: &Snapshot, secret: &str) -> Option<Caller> {
+        let hash = Key::hash(secret);
         let root = |name: &str| Caller {
             key: name.into(),
             principal: None,
@@ -92,23 +106,17 @@ impl Service {
             expires_at: None,
             hash: None,
         };
-        let caller = if self.roots.configured == Some(hash) {
-            root("root")
-        } else if let Some(key) = snapshot.directory().key(&hash) {
-            Caller {
-                key: key.id(),
-                principal: Some(key.principal),
-                scopes: key.scopes.clone(),
-                binding: key.binding.clone(),
-                expires_at: key.expires_at,
-                hash: Some(hash),
-            }
-        } else if Key::hash(&self.roots.local) == hash {
-            root("local")
-        } else {
-            self.authenticate_token(&snapshot, secret)?
-        };
-        caller.check_standing(&snapshot)?;
-        Ok(caller)
+        if self.roots.configured == Some(hash) {
+            return Some(root("root"));
+        }
+        let stored = snapshot.directory().key(&hash).map(|key| Caller {
+            key: key.id(),
+            principal: Some(key.principal),
+            scopes: key.scopes.clone(),
+            binding: key.binding.clone(),
+            expires_at: key.expires_at,
+            hash: Some(hash),
+        });
+        stored.or_else(|| (Key::hash(&self.roots.local) == hash).then(|| root("local")))
     }
 }
