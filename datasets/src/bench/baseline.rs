@@ -13,7 +13,7 @@ use stemma_graph::Store;
 
 use super::report::{Sheet, Unit};
 use super::timing::{stop, time};
-use super::{Contender, Searcher, Writer};
+use super::{Contender, Revoker, Searcher, Writer};
 use crate::scale::language::{Embedder, terms};
 use crate::scale::{Asker, Message, Organization, Question};
 
@@ -197,8 +197,9 @@ impl Contender for Baseline {
         }))
     }
 
-    fn revoke_fan(&self) -> Result<()> {
-        Ok(self.connect("postgres")?.batch_execute(REVOKE)?)
+    fn revoker(&self) -> Result<Revoker<'_>> {
+        let mut client = self.connect("postgres")?;
+        Ok(Box::new(move || Ok(client.batch_execute(REVOKE)?)))
     }
 
     fn lift(&self) -> Result<()> {

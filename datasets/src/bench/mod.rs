@@ -43,13 +43,15 @@ trait Contender: Sync {
     /// A connection that stores the messages with these numbers durably, and searchable by their words.
     fn writer(&self) -> Result<Writer<'_>>;
 
-    /// Hides message 0 and all that rests on it.
-    fn revoke_fan(&self) -> Result<()>;
+    /// A connection that hides message 0 and all that rests on it.
+    fn revoker(&self) -> Result<Revoker<'_>>;
 
+    /// Undoes that, and returns when no work is left of it.
     fn lift(&self) -> Result<()>;
 }
 
 type Searcher<'c> = Box<dyn FnMut(&Question) -> Result<Vec<usize>> + Send + 'c>;
+type Revoker<'c> = Box<dyn FnMut() -> Result<()> + 'c>;
 type Writer<'c> = Box<dyn FnMut(&[(usize, crate::scale::Message)]) -> Result<()> + Send + 'c>;
 
 /// Returns the table, which is also written to `scale.md`.

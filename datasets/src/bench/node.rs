@@ -13,7 +13,7 @@ use stemma_graph::{Key, NewSource};
 
 use super::report::{Sheet, Unit};
 use super::timing::time;
-use super::{Contender, Searcher, Writer};
+use super::{Contender, Revoker, Searcher, Writer};
 use crate::scale::language::Embedder;
 use crate::scale::{self, Asker, Organization};
 
@@ -141,6 +141,18 @@ impl Node {
         self.post("/v1/consolidate", &json!({}))
     }
 
+    /// A server answers by words alone until it has reached the endpoint and read its stored vectors.
+    pub fn await_vectors(&self) -> Result<()> {
+        loop {
+            let status: Value = serde_json::from_slice(&self.get("/v1/recall/status")?)?;
+            match status["embeddings"]["state"].as_str() {
+                Some("ready") => return Ok(()),
+                Some("idle" | "connecting" | "loading") => std::thread::sleep(Duration::from_millis(10)),
+                _ => bail!("search by meaning did not start: {status}"),
+            }
+        }
+    }
+
     /// The first source of each of the ten best memories. `reader` is a query string.
     pub fn recall(&self, reader: &str, query: &str) -> Result<Vec<String>> {
         #[derive(Deserialize)]
@@ -154,6 +166,12 @@ impl Node {
         let answer = self.post(&format!("/v1/recall?{reader}"), &json!({ "query": query, "limit": 10 }))?;
         let Answer { memories } = serde_json::from_slice(&answer)?;
         Ok(memories.into_iter().filter_map(|found| found.sources.into_iter().next()).collect())
+    }
+
+    pub fn lift_latest(&self) -> Result<()> {
+        let listed: Value = serde_json::from_slice(&self.get("/v1/revocations")?)?;
+        let latest = listed["revocations"].as_array().and_then(|all| all.last()?["id"].as_str());
+        self.send("DELETE", &format!("/v1/revocations/{}", latest.context("nothing is revoked")?), Vec::new()).map(drop)
     }
 
     /// One of the server's own gauges.
@@ -188,13 +206,11 @@ impl Contender for Node {
         Ok(Box::new(|batch| self.add(batch.iter().map(|(_, message)| &message.source).collect())))
     }
 
-    fn revoke_fan(&self) -> Result<()> {
-        self.post("/v1/revocations", &json!({ "sources": [scale::id(0)] })).map(drop)
+    fn revoker(&self) -> Result<Revoker<'_>> {
+        Ok(Box::new(|| self.post("/v1/revocations", &json!({ "sources": [scale::id(0)] })).map(drop)))
     }
 
     fn lift(&self) -> Result<()> {
-        let listed: Value = serde_json::from_slice(&self.get("/v1/revocations")?)?;
-        let latest = listed["revocations"].as_array().and_then(|all| all.last()?["id"].as_str());
-        self.send("DELETE", &format!("/v1/revocations/{}", latest.context("nothing is revoked")?), Vec::new()).map(drop)
+        self.lift_latest().and_then(|()| self.settle()).map(drop)
     }
 }

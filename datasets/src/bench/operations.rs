@@ -56,7 +56,8 @@ fn reads(contender: &dyn Contender, organization: Organization, sheet: &mut Shee
         sheet.note(format!("Recall, sees {}, p99", asker.share()), Milliseconds, samples.percentile(99));
         sheet.note(format!("Recall, sees {}, share answered in the top ten", asker.share()), Share, found);
     }
-    let revoking = Samples::of(5, |_| time(|| contender.revoke_fan()).and_then(|ms| contender.lift().map(|()| ms)))?;
+    let mut revoke = contender.revoker()?;
+    let revoking = Samples::of(5, |_| time(&mut revoke).and_then(|ms| contender.lift().map(|()| ms)))?;
     sheet.note("Revoke a source with a tenth of all messages below it", Milliseconds, revoking.percentile(50));
     Ok(())
 }
@@ -65,8 +66,13 @@ fn writes(contender: &dyn Contender, arrivals: &Arrivals, sheet: &mut Sheet) -> 
     let mut write = contender.writer()?;
     sheet.note("Write one source", Milliseconds, median(REPEATS, |_| write(&arrivals.take(1)))?);
     sheet.note("Recalls, by 32 clients during 200 writes a second", PerSecond, throughput(contender, arrivals)?);
+    Ok(())
+}
 
-    let batches: Vec<_> = (0..20).map(|_| arrivals.take(BATCH)).collect();
+/// A fifth as many messages again, which at a million takes in the work that an index does only now and then.
+fn ingest(contender: &dyn Contender, arrivals: &Arrivals, sheet: &mut Sheet) -> Result<()> {
+    let count = (arrivals.0.messages / 5 / BATCH).max(20);
+    let (mut write, batches) = (contender.writer()?, Vec::from_iter((0..count).map(|_| arrivals.take(BATCH))));
     let (mut search, question) = (contender.searcher(Asker::Guest)?, arrivals.0.question(Asker::Guest, 0));
     // The search at the end makes sure that no indexing was put off.
     let writing = time(|| batches.iter().try_for_each(|batch| write(batch)).and_then(|()| search(&question)))?;
@@ -118,7 +124,9 @@ pub fn of_baseline(mut baseline: Baseline, organization: Organization, sheet: &m
         sheet.note(format!("Vector arm, sees {sees}, share of the exact top ten"), Share, exactness);
     }
     baseline.matching = Matching::Any;
-    writes(&baseline, &Arrivals::new(organization), sheet)
+    let arrivals = Arrivals::new(organization);
+    writes(&baseline, &arrivals, sheet)?;
+    ingest(&baseline, &arrivals, sheet)
 }
 
 pub fn of_stemma(node: &mut Node, organization: Organization, sheet: &mut Sheet) -> Result<()> {
@@ -137,6 +145,8 @@ pub fn of_stemma(node: &mut Node, organization: Organization, sheet: &mut Sheet)
         node.stop(signal)?;
         let starting = time(|| node.start().and_then(|()| node.searcher(Asker::Manager)?(&asked[0])))?;
         sheet.note(format!("Start to first answer, after {name}"), Seconds, starting / 1e3);
+        let loading = time(|| node.await_vectors())?;
+        sheet.note(format!("Start to search by meaning, after {name}"), Seconds, (starting + loading) / 1e3);
         node.settle()?;
     }
     for number in 0..DISTINCT_READERS {
@@ -144,7 +154,7 @@ pub fn of_stemma(node: &mut Node, organization: Organization, sheet: &mut Sheet)
         node.recall(&format!("asker={}{room}", scale::user(number)), &asked[number % QUESTIONS].text)?;
     }
     sheet.note("Resident memory, after 10,000 distinct readers", Megabytes, node.gauge("resident_memory_bytes")? / 1e6);
-    Ok(())
+    ingest(node, &arrivals, sheet)
 }
 
 /// Each beside the same read made again.
@@ -159,7 +169,7 @@ fn cold_reads(node: &Node, organization: Organization, sheet: &mut Sheet) -> Res
     }
     let after_revoking = Samples::of(REPEATS, |n| {
         node.post("/v1/revocations", &json!({ "sources": [scale::id(asked[QUESTIONS - 1 - n].answer)] }))?;
-        time(|| node.recall(&manager, &asked[n].text)).and_then(|ms| node.lift().map(|()| ms))
+        time(|| node.recall(&manager, &asked[n].text)).and_then(|ms| node.lift_latest().map(|()| ms))
     })?;
     sheet.note("First recall after a revocation, sees 10%", Milliseconds, after_revoking.percentile(50));
 
