@@ -66,8 +66,8 @@ impl Snapshot {
                 self.graph.withdraw(&[source]);
             }
             Change::Derived(derived, inputs) => {
-                let node = self.graph.next_id();
-                self.entities.index(node, &derived, &inputs);
+                let (node, first) = (self.graph.next_id(), self.first_node_after(self.revision() - 1));
+                self.entities.index(node, &derived, &inputs, first);
                 self.inheritance.index(node, &derived);
                 self.graph.add(Body::Derived(derived), &inputs, 0);
             }

@@ -1,7 +1,8 @@
 //! Finds things that live in a column by their key, at eight bytes each.
 //!
 //! All copies share one table, so a write copies nothing. A copy may therefore meet positions that a later one has
-//! stored, or a write that failed: it tells those by looking in its own column.
+//! stored, or a write that failed: it tells those by looking in its own column. What a failed write left
+//! stays until the next start.
 
 use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;

@@ -167,6 +167,9 @@ fn a_built_in_type_stays_for_those_who_cannot_read_the_table_that_replaces_it() 
             let mut server = Server::organization();
             server.add([source("call", "We ordered.", &["everyone"])]);
             let import = holds_table.then(|| secret(&server, "orders.csv", table));
+            let prices = json!({ "name": "prices", "type": "sku", "fields": ["code"], "rows": [["A-1"]],
+                                 "readers": ["everyone"], "occurred_at": "2026-01-01T00:00:00Z" });
+            let prices = server.post("/v1/tables", json!({ "tables": [prices] }))["tables"][0]["source"].clone();
             let write = |fields: Value| {
                 let write = json!({ "type": "order", "source": "call", "fields": fields });
                 server.send("POST", &format!("/v1/entities?{BO}"), json!({ "entities": [write] }))
@@ -178,6 +181,9 @@ fn a_built_in_type_stays_for_those_who_cannot_read_the_table_that_replaces_it() 
                 write(json!({ "code": "PO-1", "status": "placed", "total": "9.50", "currency": "EUR" })),
             ];
             assert_eq!(answers[3].0, 200);
+            // To cite a table of another type is not to import one of this type.
+            let citing = json!({ "type": "order", "source": prices, "fields": { "code": "PO-2" } });
+            server.post(&format!("/v1/entities?{BO}"), json!({ "entities": [citing] }));
             server.kill();
             server.start();
             let routes = ["/v1/types?", "/v1/tables?type=order&", "/v1/tables?type=order&sort=zircon&"];

@@ -36,6 +36,8 @@ pub(crate) struct Table {
     pub ids: Column<EntityId>,
     rows: Lookup,
     pub fields: Arc<BTreeMap<Arc<str>, Cells>>,
+    /// The sources that arrived in one write with values of this type, as a table does. Any other is merely cited.
+    pub origins: Column<NodeId>,
 }
 
 /// An entity's table, and its place there.
@@ -140,15 +142,15 @@ impl Entities {
             .copied()
     }
 
-    /// Called with each derived node, just before it joins the graph.
-    pub fn index(&mut self, node: NodeId, derived: &Derived, inputs: &[Input]) {
+    /// Called with each derived node, just before it joins the graph. `first` is the first node of its write.
+    pub fn index(&mut self, node: NodeId, derived: &Derived, inputs: &[Input], first: NodeId) {
         match (derived, inputs.first()) {
             (Derived::Verdict(_), Some(fact)) => self.verdicts.push(fact.node, node),
             (Derived::Fact(fact), _) => match &fact.origin {
                 Origin::Extracted { slot: None, .. } => {}
                 Origin::Extracted { slot: Some(slot), .. } => self.slots.push(fold_name(&slot.subject).as_str(), node),
                 Origin::Written { supersedes, .. } => supersedes.iter().for_each(|old| self.successors.push(old, node)),
-                Origin::Field(value) => self.index_value(node, fact, value),
+                Origin::Field(value) => self.index_value(node, fact, value, first),
                 Origin::Merge(merge) => {
                     for entity in merge.into.iter().chain([&merge.entity]) {
                         self.merges.push(entity, node);
@@ -191,8 +193,16 @@ impl Entities {
 
     fn table_or_new(&mut self, type_name: &str) -> usize {
         let at = self.table_of.get(type_name).copied().unwrap_or_else(|| {
-            let (ids, rows, fields) = Default::default();
-            let at = self.tables.push(Table { definition: None, displaced: None, is_stored: false, ids, rows, fields });
+            let (ids, rows, fields, origins) = Default::default();
+            let at = self.tables.push(Table {
+                definition: None,
+                displaced: None,
+                is_stored: false,
+                ids,
+                rows,
+                fields,
+                origins,
+            });
             self.table_of.insert(type_name.into(), at);
             at
         });
@@ -213,9 +223,12 @@ impl Entities {
         Row(at as u32, row)
     }
 
-    fn index_value(&mut self, node: NodeId, fact: &Fact, value: &FieldValue) {
+    fn index_value(&mut self, node: NodeId, fact: &Fact, value: &FieldValue, first: NodeId) {
         let row = self.row_or_new(&value.entity);
         let table = &mut self.tables[row.0 as usize];
+        if value.source >= first && table.origins.iter().next_back() != Some(&value.source) {
+            table.origins.push(value.source);
+        }
         let cells = Arc::make_mut(&mut table.fields).entry(value.field.clone()).or_default();
         if cells.sources.iter().next_back() != Some(&value.source) {
             cells.sources.push(value.source);

@@ -63,11 +63,6 @@ impl Table {
         Some(Arc::new(known))
     }
 
-    /// Those of its values, with repeats.
-    fn sources(&self) -> impl Iterator<Item = NodeId> {
-        self.fields.values().flat_map(|cells| cells.sources.iter().copied())
-    }
-
     pub(super) fn has_values(&self, field: &str) -> bool {
         self.fields.get(field).is_some_and(|cells| cells.facts().next().is_some())
     }
@@ -95,7 +90,7 @@ impl View<'_> {
         let shows_value = |cells: &Cells| cells.sources.iter().copied().any(sees) && cells.facts().any(sees);
         let is_own = |name: &str| table.definition.as_ref().is_some_and(|it| it.fields.contains_key(name));
         let is_seen = |name: &str| (is_unfiltered && is_own(name)) || table.fields.get(name).is_some_and(shows_value);
-        let sees_import = || table.sources().any(|node| sees(node) && self.snapshot.is_import(node));
+        let sees_import = || self.snapshot.imports(table).any(sees);
         table.as_known(is_unfiltered || (table.displaced.is_some() && sees_import()), is_seen)
     }
 }
@@ -124,14 +119,15 @@ impl Entities {
 }
 
 impl Snapshot {
-    fn is_import(&self, node: NodeId) -> bool {
-        self.graph.source(node).is_some_and(is_import)
+    /// The tables that were imported into a type, and are not erased.
+    fn imports(&self, table: &Table) -> impl Iterator<Item = NodeId> {
+        table.origins.iter().copied().filter(|&node| self.graph.source(node).is_some_and(is_import))
     }
 
     /// The types that the tables among `nodes`, which ascend, have filled.
     pub(crate) fn types_filled_by(&self, nodes: &[NodeId]) -> Vec<String> {
-        let is_among = |source: NodeId| nodes.binary_search(&source).is_ok() && self.is_import(source);
-        let filled = self.entities.named_tables().filter(|(_, table)| table.sources().any(is_among));
+        let is_among = |source: NodeId| nodes.binary_search(&source).is_ok();
+        let filled = self.entities.named_tables().filter(|(_, table)| self.imports(table).any(is_among));
         filled.map(|(name, _)| name.clone()).collect()
     }
 
@@ -142,7 +138,7 @@ impl Snapshot {
         let used = definition.fields.iter().filter(|(name, field)| !field.inferred || table.has_values(name));
         let mut kept: BTreeSet<String> = used.map(|(name, _)| name.clone()).collect();
         let is_displaced = |name: &String| table.displaced.as_ref().is_some_and(|it| it.fields.contains_key(name));
-        if kept.iter().all(is_displaced) && !table.sources().any(|source| self.is_import(source)) {
+        if kept.iter().all(is_displaced) && self.imports(table).next().is_none() {
             kept.clear();
         } else {
             kept.extend(definition.key.iter().cloned());
