@@ -110,6 +110,27 @@ fn a_revocation_succeeds_though_the_file_of_withdrawals_must_wait() {
 }
 
 #[test]
+fn a_start_keeps_withdrawals_that_a_restored_store_has_yet_to_apply() {
+    let apart = tempfile::tempdir().unwrap();
+    let (backup, withdrawals) = (apart.path().join("backup.zip"), apart.path().join("withdrawals.json"));
+    let mut server = Server::on(None, &[("STEMMA_WITHDRAWALS", text(&withdrawals))]).staffed();
+    server.add([source("draft", "Old plan?", &["everyone"])]);
+    server.cli(&["backup", text(&backup)]);
+    server.revoke(&["draft"]);
+    server.kill();
+    let kept = std::fs::read_to_string(&withdrawals).unwrap();
+
+    std::fs::remove_dir_all(server.data()).unwrap();
+    cli(&server.data(), &["restore", text(&backup)]);
+    for round in 0..3 {
+        server.start();
+        server.add([source(&format!("later{round}"), "New plan?", &["everyone"])]);
+        server.kill();
+    }
+    assert_eq!(std::fs::read_to_string(&withdrawals).unwrap(), kept);
+}
+
+#[test]
 fn a_damaged_archive_restores_nothing() {
     let server = Server::on_sqlite().staffed();
     server.add([source("memo", "Pay 100 dollars?", &["everyone"])]);

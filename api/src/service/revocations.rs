@@ -110,10 +110,12 @@ impl Service {
             Ok((draft.revoke(selector.clone(), &withdrawal.reason, caller.principal)?, draft.just_revoked()))
         };
         let revoked = (!withdrawal.dry_run).then(|| self.store.write(revoke)).transpose()?;
+        if revoked.is_some() {
+            self.keep_withdrawals();
+        }
         let snapshot = self.store.snapshot()?;
         let view = self.oversee(caller, Overseer::Admin, &snapshot)?;
         let Some((id, below)) = revoked else { return self.impact(&view, &view.select(&selector), true) };
-        self.keep_withdrawals();
         Ok(Impact { id: Some(id), ..self.impact_on(&view, &view.select(&selector), &below)? })
     }
 

@@ -40,12 +40,16 @@ impl Service {
         }
     }
 
-    /// At a start, for a process that ended before it had written the file. One that is another store's, or is ahead
-    /// of this one, is what a restore will need, and so is left alone.
+    /// At a start, for a process that ended before it had written the file. One from another store, or from a write
+    /// that this store has lost, is what a restore will need, and so is left alone.
     pub(in crate::service) fn catch_up_withdrawals(&self) -> Result<()> {
         let Some(path) = &self.backup.path else { return Ok(()) };
         let snapshot = self.store.snapshot()?;
-        let is_older = |kept: Withdrawals| kept.store == snapshot.identity() && kept.revision < snapshot.revision();
+        let is_older = |kept: Withdrawals| {
+            let is_of_this_ledger =
+                kept.store == snapshot.identity() && snapshot.time_of(kept.revision) == Some(kept.at);
+            is_of_this_ledger && kept.revision < snapshot.revision()
+        };
         if std::fs::read(path).map_or(!path.exists(), |bytes| serde_json::from_slice(&bytes).is_ok_and(is_older)) {
             self.keep_withdrawals();
         }

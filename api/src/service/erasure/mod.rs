@@ -177,8 +177,8 @@ impl Service {
             draft.erase(&targets)?;
             runs::scrub(draft).map(|()| (erased, key))
         })?;
-        drop(self.finish_erasures()?);
         self.keep_withdrawals();
+        drop(self.finish_erasures()?);
         let snapshot = self.store.snapshot()?;
         let receipt = snapshot.records().record(&key).map(|record| self.erasure_receipt(&snapshot, record));
         erased.receipt = receipt.transpose()?;
