@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::http_agent;
+use super::web::http_agent;
 use crate::error::{Error, Result};
 
 /// For a batch in the background, on a server that may first have to load its model.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs};
 
-use super::http_agent;
+use super::web::http_agent;
 use crate::error::{Error, Result};
 
 pub const CONFIG: &str = "config.json";

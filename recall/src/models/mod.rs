@@ -10,13 +10,10 @@ mod reranker;
 mod slot;
 #[cfg(test)]
 mod tests;
+mod web;
 
-use std::sync::Arc;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Duration;
-
-use ureq::tls::{RootCerts, TlsConfig};
 
 pub(crate) use self::embedder::Embedder;
 pub use self::endpoint::Endpoint;
@@ -82,21 +79,4 @@ fn in_parallel<T: Sync, R: Send>(items: &[T], threads: usize, work: impl Fn(&T) 
         results.sort_by_key(|(place, _)| *place);
         Ok(results.into_iter().map(|(_, result)| result).collect())
     })
-}
-
-/// A client that trusts the platform's certificates, and gives up after `stall` without a byte.
-#[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds with a C compiler alone")]
-fn http_agent(stall: Duration) -> ureq::Agent {
-    // Short, so that a machine without a network is soon known to have no model.
-    const CONNECT: Duration = Duration::from_secs(5);
-    let tls = TlsConfig::builder()
-        .root_certs(RootCerts::PlatformVerifier)
-        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
-    let config = ureq::Agent::config_builder()
-        .tls_config(tls.build())
-        .user_agent(concat!("stemma/", env!("CARGO_PKG_VERSION")))
-        .timeout_resolve(Some(CONNECT))
-        .timeout_connect(Some(CONNECT))
-        .timeout_per_read(Some(stall));
-    config.build().new_agent()
 }
