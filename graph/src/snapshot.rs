@@ -19,8 +19,9 @@ use crate::source::Sources;
 use crate::visibility::Cache;
 use crate::{Directory, IdKind, NodeId, Records};
 
-/// How many changed nodes [`Snapshot::changed_since`] remembers. Whoever is further behind starts afresh.
-const MOST_TOUCHED: usize = 1 << 20;
+/// [`Snapshot::changed_since`] remembers this many changed nodes, or in a larger store as many as it has: whoever is
+/// further behind starts afresh, which is then no more work.
+const TOUCHED_KEPT: usize = 1 << 20;
 
 /// 20,000 sources a second: more than people write, and near what the background work can keep up with.
 const FLOOD: (usize, TimeDelta) = (2_000, TimeDelta::milliseconds(100));
@@ -201,7 +202,7 @@ impl Snapshot {
             touched.shrink_to_fit();
             self.touched.push_back((revision, Arc::new(touched)));
         }
-        while self.touched_count > MOST_TOUCHED
+        while self.touched_count > TOUCHED_KEPT.max(self.next_node().index())
             && let Some((revision, nodes)) = self.touched.pop_front()
         {
             self.touched_count -= nodes.len();

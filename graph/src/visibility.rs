@@ -11,8 +11,10 @@ use crate::column::CHUNK;
 use crate::graph::Gate;
 use crate::{Directory, NodeSet, PrincipalId, Snapshot};
 
-/// About 80 readers' sets at three million nodes. Working one out again takes a millisecond or two.
-const CACHE_BYTES: usize = 32 << 20;
+/// The cache holds the sets of about 80 readers, and in a store under three million nodes of more. Working one out again
+/// takes a millisecond for every million nodes.
+const CACHE_BYTES_A_NODE: usize = 12;
+const LEAST_CACHE_BYTES: usize = 32 << 20;
 
 /// What some parties may see.
 #[derive(Debug, Clone)]
@@ -51,7 +53,7 @@ impl Cache {
         }
         *bytes += sight.bytes(parties);
         *bytes -= sights.put(parties.to_vec(), sight.clone()).map_or(0, |old| old.bytes(parties));
-        while *bytes > CACHE_BYTES
+        while *bytes > LEAST_CACHE_BYTES.max(CACHE_BYTES_A_NODE * snapshot.next_node().index())
             && let Some((parties, old)) = sights.pop_lru()
         {
             *bytes -= old.bytes(&parties);

@@ -6,8 +6,8 @@ use std::hash::BuildHasher;
 
 use foldhash::HashSet;
 use foldhash::quality::RandomState;
-use stemma_graph::NodeId;
 use stemma_graph::entities::fold_name;
+use stemma_graph::{NodeId, NodeSet};
 
 /// 2 KB a block. With four probes and the limit below, one block in 250 is a false hit.
 const BITS: usize = 1 << 14;
@@ -19,6 +19,7 @@ const MOST_PASSAGES: usize = 256;
 pub(super) struct Sieve {
     hasher: RandomState,
     blocks: Vec<Block>,
+    known: NodeSet,
 }
 
 struct Block {
@@ -34,7 +35,12 @@ impl Block {
 }
 
 impl Sieve {
+    /// A passage's words never change, so one that comes again is passed over.
     pub fn add(&mut self, passage: NodeId, text: &str) {
+        self.known.grow((passage.index() + 1).next_power_of_two());
+        if self.known.put(passage.index()) {
+            return;
+        }
         let words = self.words(&fold_name(text));
         if self.blocks.last().is_none_or(|block| block.words >= MOST_WORDS || block.passages.len() >= MOST_PASSAGES) {
             self.blocks.push(Block { filter: Box::new([0; BITS / 64]), words: 0, passages: Vec::new() });
@@ -63,4 +69,18 @@ impl Sieve {
 
 fn probes(word: u64) -> impl Iterator<Item = usize> {
     (0..4).map(move |n| (word >> (16 * n)) as usize % BITS)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_passage_is_kept_once_however_often_it_is_filed() {
+        let mut sieve = Sieve::default();
+        for passage in [3, 70, 3, 3] {
+            sieve.add(NodeId(passage), "Halden is late.");
+        }
+        assert_eq!(sieve.may_hold(&HashSet::from_iter(["halden".into()])), [NodeId(3), NodeId(70)]);
+    }
 }
