@@ -137,15 +137,13 @@ impl Graph {
             return Vec::new();
         }
         let affected = self.descendants(roots);
-        let mut hidden = std::mem::take(&mut self.touched);
-        hidden.reserve(affected.len());
+        self.touched.reserve(affected.len());
         self.gates.update(&affected, NodeId::index, |node, gate| {
             if !gate.has(Gate::REVOKED) {
                 gate.0 |= Gate::REVOKED;
-                hidden.push(node);
+                self.touched.push(node);
             }
         });
-        self.touched = hidden;
         affected
     }
 

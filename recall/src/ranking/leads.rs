@@ -25,6 +25,10 @@ pub struct Leads {
     pub seeds: [Vec<u32>; 2],
 }
 
+fn wants_meaning(search: &Search, question: &Question) -> bool {
+    search.uses(Signal::Meaning) && question.has_subject()
+}
+
 impl Recall {
     /// The index is let go while the model reads, which may take seconds.
     pub(super) fn follow_leads(
@@ -40,7 +44,7 @@ impl Recall {
         let by_words = || -> Result<_> {
             let index = index.read();
             let scope = Scope::within(bounds.clone(), view, search, &index);
-            if has_model {
+            if has_model && wants_meaning(search, question) {
                 // Work for the other arm, while that waits for the model.
                 voters.get_or_init(|| Voters::of(&scope));
             }
@@ -74,7 +78,7 @@ impl Recall {
     ) -> Result<Option<(Arc<Meaning>, Vec<f32>)>> {
         // The model is loaded once the store holds any text, so its state must tell nothing to a reader who sees none.
         let mut nodes = view.visible().ones().filter_map(|node| view.node(NodeId(node as u32)));
-        if !search.uses(Signal::Meaning) || !question.has_subject() || !nodes.any(|node| node.kind().is_memory()) {
+        if !wants_meaning(search, question) || !nodes.any(|node| node.kind().is_memory()) {
             return Ok(None);
         }
         let not_ready = || "Search by meaning is not ready, so these were found by their words alone.".to_owned();

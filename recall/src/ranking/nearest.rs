@@ -61,10 +61,6 @@ impl Nearest {
         nearest
     }
 
-    pub fn similarity(&self, node: u32) -> Option<f32> {
-        self.similarities.get(&node).copied()
-    }
-
     /// From 0 at chance to 1 for the best, unless even the best is hardly above chance.
     pub fn strength(&self, similarity: f32) -> f32 {
         ((similarity - self.floor) / (self.best - self.floor).max(RELATED - UNRELATED)).max(0.0)

@@ -100,7 +100,7 @@ impl Scoring<'_, '_> {
         let best_meaning = nearest.strength(nearest.best);
         let mut meaning = vec![0.0; links.len()];
         for (at, turn) in context.turns.iter().enumerate() {
-            if let Some(similarity) = nearest.similarity(turn.node) {
+            if let Some(similarity) = nearest.similarities.get(&turn.node).copied() {
                 scores.similarity[at] = Some(similarity);
                 scores.matches[at] |= similarity >= RELATED;
                 meaning[at] = nearest.strength(similarity);
@@ -132,7 +132,7 @@ impl Scoring<'_, '_> {
         }
         self.silence(&mut scores);
         if self.question.is_sentence && scope.search.uses(Signal::Topic) {
-            self.blend_fragments(&lengths, &messages, &mut scores);
+            self.blend_fragments(&lengths, &messages, &company, &mut scores);
         }
         let best = highest(&scores.parts.totals()).max(1e-9);
         scores.parts.scale(std::iter::repeat_n(1.0 / best, links.len()));
@@ -197,11 +197,11 @@ impl Scoring<'_, '_> {
     }
 
     /// Among fragments, hands each one's score over to its stretch.
-    fn blend_fragments(&self, lengths: &Lengths, messages: &[f32], scores: &mut Scores) {
+    fn blend_fragments(&self, lengths: &Lengths, messages: &[f32], company: &[f32], scores: &mut Scores) {
         let totals = scores.parts.totals();
         let stretches = scaled(FAR.spread(&totals, &self.context.links), highest(&totals));
         let brevity = messages.iter().zip(&lengths.far).map(|(n, bytes)| (FRAGMENT_BYTES * n / bytes.max(1.0)).powi(4));
-        let in_company = company(messages).into_iter().zip(brevity);
+        let in_company = company.iter().zip(brevity);
         scores.fragment = in_company.map(|(company, brevity)| company * brevity / (1.0 + brevity)).collect();
         scores.parts.scale(scores.fragment.iter().map(|fragment| 1.0 - fragment));
         for ((topic, fragment), stretch) in scores.parts[Signal::Topic].iter_mut().zip(&scores.fragment).zip(stretches)
