@@ -11,8 +11,8 @@ use http_body_util::BodyExt;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use stemma_api::Service;
 use stemma_api::http::Problem;
+use stemma_service::Service;
 use tokio::runtime::Runtime;
 use tower::ServiceExt;
 
@@ -62,13 +62,13 @@ pub struct Client {
 
 impl Client {
     pub fn remote(url: &str, key: &str) -> Self {
-        let agent = stemma_api::web_client().build().new_agent();
+        let agent = stemma_outbound::web_client().build().new_agent();
         Self { transport: Transport::Remote { agent, url: url.trim_end_matches('/').into() }, key: key.into() }
     }
 
     pub fn local(service: Arc<Service>, key: Option<&str>) -> Result<Self> {
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
-        let router = runtime.block_on(async { stemma_api::http::router(service.clone()) });
+        let router = runtime.block_on(async { stemma_api::http::router(service.clone(), Router::new()) });
         let key = key.unwrap_or(service.local_key()).into();
         Ok(Self { transport: Transport::Local { router, runtime, service }, key })
     }

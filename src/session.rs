@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use serde::{Deserialize, Serialize};
-use stemma_api::{Config, Service, Who};
 use stemma_graph::Error;
 use stemma_graph::ledger::Sqlite;
+use stemma_service::{Config, Service, Who};
 
 use crate::client::Client;
 use crate::output;

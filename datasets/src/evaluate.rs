@@ -10,11 +10,11 @@ use anyhow::{Context, Result, ensure};
 use chrono::{DateTime, Utc};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use stemma_api::service::directory::PrincipalBatch;
-use stemma_api::service::recall::{Effort, Search, Signal};
-use stemma_api::service::sources::SourceBatch;
-use stemma_api::{Call, Caller, Config, Service, Who};
 use stemma_graph::{MemoryKind, NewSource};
+use stemma_service::directory::PrincipalBatch;
+use stemma_service::recall::{Effort, Search, Signal};
+use stemma_service::sources::SourceBatch;
+use stemma_service::{Call, Caller, Config, Service, Who};
 
 const BATCH: usize = 500;
 

@@ -3,11 +3,11 @@
 use anyhow::{Result, bail};
 use chrono::{DateTime, Utc};
 use clap::{Args, Subcommand};
-use stemma_api::service::audit::{
+use stemma_graph::Time;
+use stemma_service::audit::{
     ChainQuery, Explanation, Explanations, Exposure, ExposureQuery, Ground, Offboarded, Offboarding, ReceiptDetail,
     ReceiptInfo, ReceiptPage, ReceiptQuery, Showings, SourceHistory, Verification, WhyQuery,
 };
-use stemma_graph::Time;
 
 use super::entities::{from_day_start, to_day_end};
 use super::lineage::is_minted;

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use axum::http::Method;
 use clap::Subcommand;
-use stemma_api::service::backup::{self, Restored, WITHDRAWALS_FILE};
 use stemma_graph::erasure::{Reapplied, Withdrawals};
 use stemma_lineage::archive::{self, Form};
+use stemma_service::backup::{self, Restored, WITHDRAWALS_FILE};
 
 use crate::client::Route;
 use crate::output::count;

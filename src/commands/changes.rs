@@ -6,8 +6,8 @@ use anyhow::{Result, bail, ensure};
 use axum::http::Method;
 use clap::{Args, Subcommand};
 use stemma_api::http::Problem;
-use stemma_api::service::changes::{ChangeEvent, ChangePage, ChangeQuery};
 use stemma_graph::entities::{FeedEvent, Follower};
+use stemma_service::changes::{ChangeEvent, ChangePage, ChangeQuery};
 
 use super::entities::plain;
 use crate::client::{Client, Route};

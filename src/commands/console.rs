@@ -2,8 +2,8 @@
 
 use anyhow::{Result, ensure};
 use clap::Subcommand;
-use stemma_api::Who;
-use stemma_api::service::console::ConsoleLink;
+use stemma_service::Who;
+use stemma_service::console::ConsoleLink;
 
 use crate::client::Route;
 use crate::session::{Doorbell, ReaderOptions, Session};

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::{ArgGroup, Args, Subcommand};
-use stemma_api::service::consolidation::{Assembled, Drain, ModelPolicy, Progress, SummaryQuery};
+use stemma_service::consolidation::{Assembled, Drain, ModelPolicy, Progress, SummaryQuery};
 
 use crate::client::Route;
 use crate::output::count;

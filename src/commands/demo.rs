@@ -3,10 +3,10 @@
 use anyhow::{Context, Result, ensure};
 use clap::Subcommand;
 use serde_json::{Value, json};
-use stemma_api::service::revocations::{Impact, Withdrawal};
-use stemma_api::{Config, Service, Who};
 use stemma_datasets::demo::{self, COLLEAGUE, INSIDER, QUESTION, REPORT, SHARED_ROOM};
 use stemma_recall::Found;
+use stemma_service::revocations::{Impact, Withdrawal};
+use stemma_service::{Config, Service, Who};
 
 use super::recall::worded;
 use super::revocations::touched;

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use chrono::{TimeDelta, Utc};
 use clap::{Args, Subcommand};
-use stemma_api::service::directory::{PrincipalBatch, PrincipalPage, PrincipalQuery};
-use stemma_api::service::keys::{KeyInfo, KeyList, NewKey};
 use stemma_graph::{NewPrincipal, Scope};
+use stemma_service::directory::{PrincipalBatch, PrincipalPage, PrincipalQuery};
+use stemma_service::keys::{KeyInfo, KeyList, NewKey};
 
 use crate::client::Route;
 use crate::output::table;

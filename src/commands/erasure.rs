@@ -5,11 +5,11 @@ use std::io::IsTerminal;
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
 use serde::Serialize;
-use stemma_api::service::erasure::{
+use stemma_service::erasure::{
     Erased, ErasureList, ErasureReceipt, Hold, HoldList, NewHold, PersonData, PersonErasure, PersonQuery, Redaction,
     Retention, Sweep, Swept,
 };
-use stemma_api::service::revocations::Withdrawal;
+use stemma_service::revocations::Withdrawal;
 
 use super::revocations::{Selection, touched};
 use crate::client::Route;

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use stemma_api::service::facts::{FactRequest, Ruling, VerdictRequest};
 use stemma_graph::{DerivedFrom, Memory, Time};
+use stemma_service::facts::{FactRequest, Ruling, VerdictRequest};
 
 use super::entities::from_day_start;
 use crate::client::Route;

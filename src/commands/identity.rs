@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::Subcommand;
-use stemma_api::service::identity::{Roster, RosterEdit};
+use stemma_service::identity::{Roster, RosterEdit};
 
 use crate::client::Route;
 use crate::session::Session;

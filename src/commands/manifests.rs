@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use stemma_api::service::manifests::{Manifest, NewManifest};
+use stemma_service::manifests::{Manifest, NewManifest};
 
 use super::recall::Focus;
 use crate::client::Route;

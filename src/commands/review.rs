@@ -2,10 +2,8 @@
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use stemma_api::service::review::{
-    Resolution, Resolved, ReviewAction, ReviewItem, ReviewKind, ReviewQuery, ReviewQueue,
-};
 use stemma_graph::DerivedFrom;
+use stemma_service::review::{Resolution, Resolved, ReviewAction, ReviewItem, ReviewKind, ReviewQuery, ReviewQueue};
 
 use crate::client::Route;
 use crate::output::{memory, named, word};

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::{ArgGroup, Args, Subcommand};
-use stemma_api::service::revocations::{Impact, RevocationInfo, RevocationList, Withdrawal};
+use stemma_service::revocations::{Impact, RevocationInfo, RevocationList, Withdrawal};
 
 use crate::client::Route;
 use crate::output::{count, table, word};

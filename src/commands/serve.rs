@@ -9,9 +9,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
 use stemma_api::http::{Door, Tls};
-use stemma_api::{Config, Service};
 use stemma_graph::Key;
 use stemma_graph::ledger::private_file;
+use stemma_service::{Config, Service};
 
 use crate::output::say;
 use crate::session::{Doorbell, Session};
@@ -138,7 +138,8 @@ impl Server {
                 stopping.close();
             }
         });
-        let served = runtime.block_on(stemma_api::http::serve(service.clone(), doors, rate_limit));
+        let served =
+            runtime.block_on(stemma_api::http::serve(service.clone(), stemma_console::router(), doors, rate_limit));
         std::fs::remove_file(Doorbell::path(&service.config().data)).ok();
         runtime.shutdown_timeout(Duration::from_secs(1));
         Ok(served?)

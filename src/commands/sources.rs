@@ -3,11 +3,11 @@
 use anyhow::Result;
 use chrono::Utc;
 use clap::{Args, Subcommand};
-use stemma_api::service::directory::PrincipalBatch;
-use stemma_api::service::sources::{
+use stemma_graph::{NewPrincipal, NewSource, Time};
+use stemma_service::directory::PrincipalBatch;
+use stemma_service::sources::{
     CollectionList, SourceBatch, SourceDetail, SourceOutcomes, SourcePage, SourceQuery, WhyHidden,
 };
-use stemma_graph::{NewPrincipal, NewSource, Time};
 
 use crate::client::Route;
 use crate::output::{table, word};

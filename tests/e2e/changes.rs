@@ -20,7 +20,8 @@ fn page(api: &Api, reader: &str, cursor: &str) -> (Value, String) {
 
 /// Each event's id and data, from the first `ready` on.
 fn listen(api: &Api, query: &str, last_id: &str) -> impl Iterator<Item = (String, Value)> + use<> {
-    let agent = stemma_api::web_client().proxy(None).timeout_global(Some(Duration::from_secs(60))).build().new_agent();
+    let agent =
+        stemma_outbound::web_client().proxy(None).timeout_global(Some(Duration::from_secs(60))).build().new_agent();
     let request = agent.get(format!("{}/v1/changes?{query}", api.url)).header("accept", "text/event-stream");
     let response =
         request.header("authorization", format!("Bearer {}", api.key)).header("last-event-id", last_id).call();

@@ -217,7 +217,7 @@ impl Server {
     }
 
     pub fn on(database: Option<&str>, environment: &[(&str, &str)]) -> Self {
-        let agent = stemma_api::web_client().proxy(None).max_redirects(0).build().new_agent();
+        let agent = stemma_outbound::web_client().proxy(None).max_redirects(0).build().new_agent();
         let mut server = Self {
             api: Api { url: String::new(), key: ROOT_KEY.into(), agent },
             process: None,

@@ -6,8 +6,8 @@ use utoipa_axum::routes;
 
 use super::request::{Answer, Asking, Body, Id, Plain};
 use super::{Problem, Routes};
-use crate::Who;
-use crate::service::agents::copilot::{CopilotQuery, CopilotResults, CopilotSettings};
+use stemma_service::Who;
+use stemma_service::agents::copilot::{CopilotQuery, CopilotResults, CopilotSettings};
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(copilot_search)).routes(routes!(copilot_records)).routes(routes!(copilot_package))

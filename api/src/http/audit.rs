@@ -4,7 +4,7 @@ use utoipa_axum::routes;
 
 use super::Routes;
 use super::request::{Answer, Body, Id, Plain};
-use crate::service::audit::{
+use stemma_service::audit::{
     ChainQuery, Explanations, Exposure, ExposureQuery, Offboarded, Offboarding, ReceiptDetail, ReceiptPage,
     ReceiptQuery, SourceHistory, Verification, WhyQuery,
 };

@@ -12,8 +12,8 @@ use utoipa_axum::routes;
 
 use super::request::{Asking, blocking};
 use super::{Problem, Routes};
-use crate::service::changes::{ChangePage, ChangeQuery, Subscription};
-use crate::{Service, Who};
+use stemma_service::changes::{ChangePage, ChangeQuery, Subscription};
+use stemma_service::{Service, Who};
 
 /// How long an idle stream rests. It looks rather than waits to be told, since a value's date can arrive, a key can
 /// expire and another node can write, all without a write here.

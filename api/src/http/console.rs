@@ -4,8 +4,8 @@ use utoipa_axum::routes;
 
 use super::Routes;
 use super::request::{Answer, Asking};
-use crate::Who;
-use crate::service::console::ConsoleLink;
+use stemma_service::Who;
+use stemma_service::console::ConsoleLink;
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(console_link))

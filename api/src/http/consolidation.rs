@@ -4,8 +4,8 @@ use utoipa_axum::routes;
 
 use super::Routes;
 use super::request::{Answer, Asking, Body, Plain};
-use crate::Who;
-use crate::service::consolidation::{Assembled, Drain, ModelPolicy, Progress, SummaryQuery};
+use stemma_service::Who;
+use stemma_service::consolidation::{Assembled, Drain, ModelPolicy, Progress, SummaryQuery};
 
 pub fn routes() -> Routes {
     Routes::new()

@@ -6,8 +6,8 @@ use utoipa_axum::routes;
 
 use super::request::{Answer, Body, Id, Plain};
 use super::{Problem, Routes};
-use crate::service::directory::{Identity, PrincipalBatch, PrincipalPage, PrincipalQuery};
-use crate::service::keys::{KeyInfo, KeyList, NewKey};
+use stemma_service::directory::{Identity, PrincipalBatch, PrincipalPage, PrincipalQuery};
+use stemma_service::keys::{KeyInfo, KeyList, NewKey};
 
 pub fn routes() -> Routes {
     Routes::new()

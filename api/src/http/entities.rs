@@ -7,8 +7,8 @@ use utoipa_axum::routes;
 
 use super::request::{Answer, Asking, Body, Id, Plain};
 use super::{Problem, Routes};
-use crate::Who;
-use crate::service::entities::{
+use stemma_service::Who;
+use stemma_service::entities::{
     DiffQuery, EntityBatch, EntityDiff, EntityOutcomes, EntityQuery, ListQuery, NeighbourPage, NeighbourQuery,
     TimelinePage, TimelineQuery, TypeBatch, TypeCatalogue,
 };

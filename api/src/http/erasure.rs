@@ -5,11 +5,11 @@ use utoipa_axum::routes;
 
 use super::request::{Answer, Body, Id, Plain};
 use super::{Problem, Routes};
-use crate::service::erasure::{
+use stemma_service::erasure::{
     Erased, ErasureList, Hold, HoldList, NewHold, PersonData, PersonErasure, PersonQuery, Redaction, Retention, Sweep,
     Swept,
 };
-use crate::service::revocations::Withdrawal;
+use stemma_service::revocations::Withdrawal;
 
 pub fn routes() -> Routes {
     Routes::new()

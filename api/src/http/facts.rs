@@ -5,8 +5,8 @@ use utoipa_axum::routes;
 
 use super::Routes;
 use super::request::{Answer, Asking, Body, Id};
-use crate::Who;
-use crate::service::facts::{FactRequest, VerdictRequest};
+use stemma_service::Who;
+use stemma_service::facts::{FactRequest, VerdictRequest};
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(write_fact)).routes(routes!(write_verdict))

@@ -4,8 +4,8 @@ use utoipa_axum::routes;
 
 use super::Routes;
 use super::request::{Answer, Asking, Body, Id};
-use crate::Who;
-use crate::service::files::{
+use stemma_service::Who;
+use stemma_service::files::{
     DocumentEdit, FileQuery, FileSnapshot, FolderListing, FolderQuery, MergedDocument, ViewFile,
 };
 

@@ -4,8 +4,8 @@ use utoipa_axum::routes;
 
 use super::Routes;
 use super::request::{Answer, Asking, Body, Id};
-use crate::Who;
-use crate::service::manifests::{Manifest, NewManifest};
+use stemma_service::Who;
+use stemma_service::manifests::{Manifest, NewManifest};
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(create_manifest)).routes(routes!(get_manifest))

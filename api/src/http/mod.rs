@@ -18,7 +18,7 @@ mod manifests;
 mod openapi;
 pub(crate) mod problem;
 mod recall;
-pub(crate) mod request;
+pub mod request;
 mod review;
 mod revocations;
 mod runs;
@@ -37,7 +37,7 @@ pub use problem::Problem;
 pub use serve::{Door, Tls, serve};
 use utoipa_axum::router::OpenApiRouter;
 
-use crate::Service;
+use stemma_service::Service;
 
 type Routes = OpenApiRouter<Arc<Service>>;
 
@@ -73,12 +73,13 @@ pub fn document() -> utoipa::openapi::OpenApi {
     openapi::complete(routes().into_openapi())
 }
 
-pub fn router(service: Arc<Service>) -> Router {
+/// The API and MCP, with `pages` beside them.
+pub fn router(service: Arc<Service>, pages: Router<Arc<Service>>) -> Router {
     Router::from(routes())
         .route("/healthz", get(health))
         .route("/openapi.json", get(async || Json(document())))
         .merge(crate::mcp::router(&service))
-        .merge(crate::console::router(&service))
+        .merge(pages)
         .fallback(async |uri: Uri| Problem::new(StatusCode::NOT_FOUND, format!("no route {}", uri.path())))
         .method_not_allowed_fallback(async |method: Method, uri: Uri| {
             Problem::new(StatusCode::METHOD_NOT_ALLOWED, format!("{} does not take {method}", uri.path()))

@@ -5,8 +5,8 @@ use utoipa_axum::routes;
 
 use super::Routes;
 use super::request::{Answer, Asking, Body, Id, Plain};
-use crate::Who;
-use crate::service::recall::{Found, RecallStatus, Search};
+use stemma_service::Who;
+use stemma_service::recall::{Found, RecallStatus, Search};
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(recall)).routes(routes!(get_memory)).routes(routes!(recall_status))

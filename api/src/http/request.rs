@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use stemma_graph::Error;
 
 use super::Problem;
-use crate::{Call, Caller, Service, Who};
+use stemma_service::{Call, Caller, Service, Who};
 
 pub const MOST_BODY_BYTES: usize = 64 << 20;
 /// A body up to this size parses in well under a millisecond, and so on the async thread.

@@ -4,8 +4,8 @@ use utoipa_axum::routes;
 
 use super::Routes;
 use super::request::{Answer, Asking, Body, Id};
-use crate::Who;
-use crate::service::review::{Resolution, Resolved, ReviewQuery, ReviewQueue};
+use stemma_service::Who;
+use stemma_service::review::{Resolution, Resolved, ReviewQuery, ReviewQueue};
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(list_review)).routes(routes!(resolve_review))

@@ -5,7 +5,7 @@ use utoipa_axum::routes;
 
 use super::request::{Answer, Body, Id, Plain};
 use super::{Problem, Routes};
-use crate::service::revocations::{Impact, RevocationList, Withdrawal};
+use stemma_service::revocations::{Impact, RevocationList, Withdrawal};
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(revoke, list_revocations)).routes(routes!(lift))

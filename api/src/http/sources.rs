@@ -5,8 +5,8 @@ use utoipa_axum::routes;
 
 use super::request::{Answer, Asking, Body, Id};
 use super::{Problem, Routes};
-use crate::Who;
-use crate::service::sources::{
+use stemma_service::Who;
+use stemma_service::sources::{
     CollectionList, SourceBatch, SourceDetail, SourceOutcomes, SourcePage, SourceQuery, WhyHidden,
 };
 

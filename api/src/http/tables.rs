@@ -6,9 +6,9 @@ use utoipa_axum::routes;
 
 use super::request::{Answer, Asking, Body, Plain};
 use super::{Problem, Routes};
-use crate::Who;
-use crate::service::entities::ListQuery;
-use crate::service::tables::{TableBatch, TableOutcomes};
+use stemma_service::Who;
+use stemma_service::entities::ListQuery;
+use stemma_service::tables::{TableBatch, TableOutcomes};
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(import_tables, export_table))

@@ -14,9 +14,9 @@ use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, Stream
 use stemma_graph::Scope;
 
 use super::{METADATA_PATH, PATH, SESSION_HEADER, Server, failure};
-use crate::Service;
 use crate::http::Problem;
 use crate::http::request::{Asking, Raw, bearer, blocking};
+use stemma_service::Service;
 
 pub(crate) fn router(_service: &Arc<Service>) -> Router<Arc<Service>> {
     Router::new().route(PATH, post(answer))

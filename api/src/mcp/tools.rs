@@ -10,7 +10,7 @@ use stemma_graph::{Error, Result};
 use utoipa::ToSchema;
 
 use super::schema::{self, Fields};
-use crate::{Call, Service};
+use stemma_service::{Call, Service};
 
 type Operation = dyn Fn(&Service, &Call, JsonObject) -> Result<Value> + Send + Sync;
 

@@ -58,7 +58,8 @@ impl Node {
     pub fn load(data: &Path, endpoint: &str, organization: Organization, sheet: &mut Sheet) -> Result<Self> {
         eprintln!("Stemma, {} messages", organization.messages);
         std::fs::remove_dir_all(data).ok();
-        let agent = stemma_api::web_client().proxy(None).max_idle_connections(64).max_idle_connections_per_host(64);
+        let agent =
+            stemma_outbound::web_client().proxy(None).max_idle_connections(64).max_idle_connections_per_host(64);
         let (data, endpoint, key) = (data.into(), endpoint.into(), Key::new_secret());
         let mut node =
             Self { data, endpoint, key, url: String::new(), agent: agent.build().new_agent(), process: None };

@@ -9,9 +9,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use axum::http::Method;
 use parking_lot::Mutex;
-use stemma_api::service::directory::{PrincipalBatch, PrincipalPage};
-use stemma_api::{Who, mcp};
+use stemma_api::mcp;
 use stemma_graph::NewPrincipal;
+use stemma_service::Who;
+use stemma_service::directory::{PrincipalBatch, PrincipalPage};
 
 use super::shared::SharedStore;
 use crate::client::{Client, Route};

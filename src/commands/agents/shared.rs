@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use axum::http::StatusCode;
 use parking_lot::Mutex;
-use stemma_api::Service;
 use stemma_api::http::Problem;
 use stemma_graph::Error;
+use stemma_service::Service;
 
 use crate::client::Client;
 use crate::commands::serve::{Listening, Server};

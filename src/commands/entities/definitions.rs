@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::Subcommand;
 use serde::de::DeserializeOwned;
-use stemma_api::service::entities::{TypeBatch, TypeCatalogue};
 use stemma_graph::entities::{EntityType, Field};
+use stemma_service::entities::{TypeBatch, TypeCatalogue};
 
 use crate::client::Route;
 use crate::output::{table, word};

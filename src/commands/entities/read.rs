@@ -4,12 +4,12 @@ use anyhow::Result;
 use chrono::{DateTime, Utc};
 use clap::{Args, Subcommand};
 use serde_json::Value as Json;
-use stemma_api::service::entities::{
-    DiffQuery, EntityDiff, EntityQuery, FieldDiff, ListQuery, NeighbourPage, NeighbourQuery, TimelinePage,
-    TimelineQuery,
-};
 use stemma_graph::entities::{
     Direction, Entity, EntityPage, EntityType, EntryKind, FieldState, Neighbour, TimelineEntry,
+};
+use stemma_service::entities::{
+    DiffQuery, EntityDiff, EntityQuery, FieldDiff, ListQuery, NeighbourPage, NeighbourQuery, TimelinePage,
+    TimelineQuery,
 };
 
 use super::to_day_end;

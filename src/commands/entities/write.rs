@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, anyhow};
 use clap::{Args, Subcommand};
 use serde_json::{Value as Json, json};
-use stemma_api::service::entities::{EntityBatch, EntityOutcomes};
 use stemma_graph::Time;
 use stemma_graph::entities::{EntityType, EntityWrite, EntityWritten, NewMerge};
+use stemma_service::entities::{EntityBatch, EntityOutcomes};
 
 use super::from_day_start;
 use crate::client::Route;

@@ -9,9 +9,9 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::Subcommand;
 use serde_json::json;
-use stemma_api::Who;
 use stemma_api::http::Problem;
-use stemma_api::service::files::{
+use stemma_service::Who;
+use stemma_service::files::{
     DocumentEdit, EditConflict, EditedDocument, FileSnapshot, FolderQuery, MergedDocument, ViewFile,
 };
 

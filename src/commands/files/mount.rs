@@ -15,9 +15,9 @@ use fuser::{
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use stemma_api::Who;
 use stemma_api::http::Problem;
-use stemma_api::service::files::{FileQuery, FolderListing, FolderQuery, ViewFile};
+use stemma_service::Who;
+use stemma_service::files::{FileQuery, FolderListing, FolderQuery, ViewFile};
 
 use crate::client::Route;
 use crate::commands::agents::shared::SharedStore;

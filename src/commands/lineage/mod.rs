@@ -8,9 +8,9 @@ use anyhow::Result;
 use axum::http::Method;
 use clap::{Args, Subcommand, ValueEnum};
 use serde_json::Value;
-use stemma_api::service::lineage::LineageQuery;
 use stemma_lineage::sparql::{self, WORKER_COMMAND};
 use stemma_lineage::{Direction, Drawing, Lineage};
+use stemma_service::lineage::LineageQuery;
 
 use self::openlineage::OpenLineage;
 use crate::client::Route;

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::Subcommand;
 use serde_json::{Deserializer, Value, json};
-use stemma_api::service::lineage::openlineage::{EventReaders, EventsTaken};
 use stemma_lineage::openlineage::Catalog;
+use stemma_service::lineage::openlineage::{EventReaders, EventsTaken};
 
 use super::print_document;
 use crate::client::Route;

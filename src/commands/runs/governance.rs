@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use serde::de::IgnoredAny;
-use stemma_api::service::runs::{
+use stemma_runs::{App, AppVersion, Instruction, Registration, SecurityPolicy};
+use stemma_service::runs::{
     AppApproval, AppList, InstructionChoice, InstructionList, InstructionQuery, InstructionVersion,
 };
-use stemma_runs::{App, AppVersion, Instruction, Registration, SecurityPolicy};
 
 use super::read_json;
 use crate::client::Route;

@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use clap::{ArgGroup, Args, Subcommand};
 use serde_json::{Value, json};
-use stemma_api::service::runs::{EventAnswer, EventPage, EventQuery, NewRun, RunPage, RunQuery};
 use stemma_runs::{Decision, RunStatus};
+use stemma_service::runs::{EventAnswer, EventPage, EventQuery, NewRun, RunPage, RunQuery};
 
 use super::entities::read_json;
 use crate::client::Route;

@@ -6,11 +6,11 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use serde::Serialize;
-use stemma_api::service::entities::TypeCatalogue;
-use stemma_api::service::tables::{TableBatch, TableOutcomes};
 use stemma_graph::Outcome;
 use stemma_graph::entities::{EntityType, NewTable, TableOutcome};
 use stemma_ingest::table::{self, KnownType, Mapping, Proposal, Table, TableError, Wishes};
+use stemma_service::entities::TypeCatalogue;
+use stemma_service::tables::{TableBatch, TableOutcomes};
 
 use crate::client::Client;
 use crate::commands::entities::describe_type;

@@ -10,10 +10,10 @@ use chrono::FixedOffset;
 use clap::{Args, Subcommand};
 pub use load::{FoundTable, import_found};
 use load::{Load, TableReport};
-use stemma_api::service::directory::PrincipalBatch;
 use stemma_graph::entities::NewTable;
 use stemma_graph::{NewPrincipal, Time};
 use stemma_ingest::table::{DateOrder, DecimalMark, Spelling, Wishes};
+use stemma_service::directory::PrincipalBatch;
 
 use super::entities::{Choice, from_day_start, read_json};
 use crate::client::Client;

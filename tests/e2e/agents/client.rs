@@ -20,7 +20,7 @@ fn greeting() -> Value {
 
 /// The status, the headers and the body of the answer to one message.
 pub fn post(url: &str, headers: &[(&str, &str)], message: &Value) -> ureq::http::Response<String> {
-    let request = stemma_api::web_client().proxy(None).build().new_agent().post(url);
+    let request = stemma_outbound::web_client().proxy(None).build().new_agent().post(url);
     let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
     let response = request.header("accept", "application/json, text/event-stream").send_json(message).unwrap();
     response.map(|mut body| body.read_to_string().unwrap())

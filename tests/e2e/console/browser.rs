@@ -28,7 +28,7 @@ impl Answer {
 
 impl Browser {
     pub fn new(api: &Api) -> Self {
-        let agent = stemma_api::web_client().proxy(None).max_redirects(0).build().new_agent();
+        let agent = stemma_outbound::web_client().proxy(None).max_redirects(0).build().new_agent();
         Self { url: api.url.clone(), agent, cookies: BTreeMap::new(), headers: Vec::new() }
     }
 

@@ -28,7 +28,7 @@ fn rows(server: &Api, reader: &str, query: &str) -> Vec<Vec<String>> {
 
 /// The status, media type and body of the answer to a POST.
 fn post(server: &Api, content_type: &str, accept: &str, body: &str) -> (u16, String, String) {
-    let agent = stemma_api::web_client().proxy(None).build().new_agent();
+    let agent = stemma_outbound::web_client().proxy(None).build().new_agent();
     let request =
         agent.post(format!("{}/v1/sparql?{ANA}", server.url)).header("authorization", format!("Bearer {ROOT_KEY}"));
     let mut response = request.header("content-type", content_type).header("accept", accept).send(body).unwrap();

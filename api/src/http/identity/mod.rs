@@ -12,9 +12,9 @@ use utoipa_axum::routes;
 
 use super::request::{Answer, Body, Id, Plain};
 use super::{Problem, Routes};
-use crate::Service;
 use crate::mcp::{METADATA_PATH, PATH};
-use crate::service::identity::{ProtectedResource, Roster, RosterEdit};
+use stemma_service::Service;
+use stemma_service::identity::{ProtectedResource, Roster, RosterEdit};
 
 /// SCIM and the metadata have specifications of their own, and so are not in the OpenAPI document.
 pub fn routes() -> Routes {

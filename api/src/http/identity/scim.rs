@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::http::request::{Body, Id, Plain};
 use crate::http::{Problem, Routes};
-use crate::service::identity::scim::{Kind, Query, Refusal, listing, service_provider_config};
+use stemma_service::identity::scim::{Kind, Query, Refusal, listing, service_provider_config};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -71,18 +71,19 @@ async fn answer(
     let Ok(kind) = serde_json::from_value::<Kind>(endpoint.as_str().into()) else {
         return Ok(reply(StatusCode::OK, describe(&method, &endpoint, id.as_deref())?));
     };
-    let provision = move |service: &crate::Service, caller: &crate::Caller, query| -> Result<_, Refusal> {
-        let resources = service.provisioning(caller, kind, query)?;
-        Ok(match (method, id) {
-            (Method::POST, None) => reply(StatusCode::CREATED, resources.create(&body)?),
-            (Method::POST, Some(id)) => reply(StatusCode::OK, resources.search(&id, body)?),
-            (Method::PUT, Some(id)) => reply(StatusCode::OK, resources.replace(&id, &body)?),
-            (Method::PATCH, Some(id)) => reply(StatusCode::OK, resources.patch(&id, &body)?),
-            (Method::DELETE, Some(id)) => resources.delete(&id).map(|()| StatusCode::NO_CONTENT.into_response())?,
-            (_, Some(id)) => reply(StatusCode::OK, resources.get(&id)?),
-            (_, None) => reply(StatusCode::OK, resources.list()?),
-        })
-    };
+    let provision =
+        move |service: &stemma_service::Service, caller: &stemma_service::Caller, query| -> Result<_, Refusal> {
+            let resources = service.provisioning(caller, kind, query)?;
+            Ok(match (method, id) {
+                (Method::POST, None) => reply(StatusCode::CREATED, resources.create(&body)?),
+                (Method::POST, Some(id)) => reply(StatusCode::OK, resources.search(&id, body)?),
+                (Method::PUT, Some(id)) => reply(StatusCode::OK, resources.replace(&id, &body)?),
+                (Method::PATCH, Some(id)) => reply(StatusCode::OK, resources.patch(&id, &body)?),
+                (Method::DELETE, Some(id)) => resources.delete(&id).map(|()| StatusCode::NO_CONTENT.into_response())?,
+                (_, Some(id)) => reply(StatusCode::OK, resources.get(&id)?),
+                (_, None) => reply(StatusCode::OK, resources.list()?),
+            })
+        };
     Ok(request.run(|service, caller, query| Ok(provision(service, caller, query))).await??)
 }
 

@@ -10,8 +10,8 @@ use utoipa_axum::routes;
 
 use super::request::{Asking, Plain};
 use super::{Problem, Routes};
-use crate::Who;
-use crate::service::lineage::LineageQuery;
+use stemma_service::Who;
+use stemma_service::lineage::LineageQuery;
 
 pub fn routes() -> Routes {
     Routes::new()

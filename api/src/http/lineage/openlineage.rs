@@ -4,10 +4,10 @@ use axum::http::{HeaderMap, StatusCode, header};
 use stemma_lineage::openlineage::{Catalog, Event};
 use utoipa_axum::routes;
 
-use crate::Who;
 use crate::http::request::{Answer, Asking, Body, Id, Plain};
 use crate::http::{Problem, Routes};
-use crate::service::lineage::openlineage::{EventReaders, EventsTaken};
+use stemma_service::Who;
+use stemma_service::lineage::openlineage::{EventReaders, EventsTaken};
 
 pub fn routes() -> Routes {
     Routes::new()

@@ -8,10 +8,10 @@ use stemma_lineage::sparql::{Query, Results};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use crate::Who;
 use crate::http::backup::download;
 use crate::http::request::{Asking, Raw, parse_query};
 use crate::http::{Problem, Routes};
+use stemma_service::Who;
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(get_sparql, post_sparql)).routes(routes!(export_rdf))

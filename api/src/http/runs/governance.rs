@@ -4,14 +4,14 @@ use axum::http::StatusCode;
 use stemma_runs::{App, AppVersion, Instruction, SecurityPolicy};
 use utoipa_axum::routes;
 
-use crate::Who;
 use crate::http::request::{Answer, Asking, Body, Id, Plain};
 use crate::http::{Problem, Routes};
-use crate::service::runs::{
+use stemma_service::Who;
+use stemma_service::runs::{
     AppApproval, AppCall, AppList, AppSession, InstructionChoice, InstructionList, InstructionQuery,
     InstructionVersion, NewRelease, ReleaseList, ReleaseQuery, Widening,
 };
-use crate::service::sources::SourceOutcome;
+use stemma_service::sources::SourceOutcome;
 
 pub fn routes() -> Routes {
     Routes::new()

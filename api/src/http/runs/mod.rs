@@ -8,14 +8,14 @@ use utoipa_axum::routes;
 
 use super::Routes;
 use super::request::{Answer, Asking, Body, Id, Plain};
-use crate::Who;
-use crate::service::keys::KeyInfo;
-use crate::service::runs::{
+use stemma_service::Who;
+use stemma_service::keys::KeyInfo;
+use stemma_service::runs::{
     ArtifactVersions, CardList, CardQuery, ChangeReceipt, ContractPage, ContractQuery, EventAnswer, EventPage,
     EventQuery, ManifestQuery, NewEvent, NewRun, NewRunKey, Opinion, RunManifests, RunPage, RunQuery, StateQuery,
     UpstreamChanges,
 };
-use crate::service::sources::SourceOutcome;
+use stemma_service::sources::SourceOutcome;
 
 pub fn routes() -> Routes {
     Routes::new()

@@ -17,9 +17,9 @@ use prometheus_client::registry::Registry;
 use stemma_graph::Error;
 use tracing::Instrument;
 
-use crate::Service;
 use crate::http::Problem;
 use crate::http::request::{authenticate, blocking};
+use stemma_service::Service;
 
 /// A request that takes longer is logged at the default level.
 const SLOW: Duration = Duration::from_secs(2);

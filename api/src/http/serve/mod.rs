@@ -23,7 +23,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 use tokio_rustls::TlsAcceptor;
 
-use crate::Service;
+use stemma_service::Service;
 
 /// How long requests in flight get to finish once the server is told to stop.
 const GRACE: Duration = Duration::from_secs(10);
@@ -50,7 +50,7 @@ impl Tls {
         let chain = CertificateDer::pem_file_iter(certificate).and_then(Iterator::collect);
         let chain: Vec<_> = chain.map_err(|error| unusable(certificate, &error))?;
         let private = PrivateKeyDer::from_pem_file(key).map_err(|error| unusable(key, &error))?;
-        let config = rustls::ServerConfig::builder_with_provider(crate::web::tls_provider().into())
+        let config = rustls::ServerConfig::builder_with_provider(stemma_outbound::tls_provider().into())
             .with_safe_default_protocol_versions()
             .and_then(|config| config.with_no_client_auth().with_single_cert(chain, private));
         Ok(Self(Arc::new(config.map_err(|error| unusable(certificate, &error))?).into()))
@@ -58,9 +58,14 @@ impl Tls {
 }
 
 /// Serves until [`Service::close`] is called. Each key may make `rate` requests a second.
-pub async fn serve(service: Arc<Service>, doors: Vec<Door>, rate: u32) -> std::io::Result<()> {
+pub async fn serve(
+    service: Arc<Service>,
+    pages: Router<Arc<Service>>,
+    doors: Vec<Door>,
+    rate: u32,
+) -> std::io::Result<()> {
     let metrics = Arc::new(metrics::Metrics::new(service.clone()));
-    let router = super::router(service.clone())
+    let router = super::router(service.clone(), pages)
         .merge(metrics::route(metrics.clone()))
         .layer(from_fn_with_state(Arc::new(lanes::Lanes::default()), lanes::assign))
         .layer(from_fn_with_state(Arc::new(rate::Rates::new(rate)), rate::limit))

@@ -2,11 +2,11 @@
 
 #![allow(dead_code)]
 
-#[path = "../../../../api/src/service/files/alignment.rs"]
+#[path = "../../../../service/src/files/alignment.rs"]
 mod alignment;
-#[path = "../../../../api/src/service/files/edited.rs"]
+#[path = "../../../../service/src/files/edited.rs"]
 mod edited;
-#[path = "../../../../api/src/service/files/merge.rs"]
+#[path = "../../../../service/src/files/merge.rs"]
 mod merge;
 
 use edited::EditedDocument;

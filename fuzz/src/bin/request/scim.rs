@@ -2,13 +2,13 @@
 
 #![allow(dead_code)]
 
-#[path = "../../../../api/src/service/identity/scim/filter.rs"]
+#[path = "../../../../service/src/identity/scim/filter.rs"]
 mod filter;
-#[path = "../../../../api/src/service/identity/scim/patch.rs"]
+#[path = "../../../../service/src/identity/scim/patch.rs"]
 mod patch;
-#[path = "../../../../api/src/service/identity/scim/refusal.rs"]
+#[path = "../../../../service/src/identity/scim/refusal.rs"]
 mod refusal;
-#[path = "../../../../api/src/service/identity/scim/schema.rs"]
+#[path = "../../../../service/src/identity/scim/schema.rs"]
 mod schema;
 
 use refusal::{Refusal, Result};

@@ -1,0 +1,1 @@
+//! Who people are, according to others: OpenID Connect, SCIM and room rosters.

@@ -1,0 +1,1 @@
+//! What a view means: entities, facts, updates and disputes.

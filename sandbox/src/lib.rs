@@ -1,0 +1,1 @@
+//! One reader's memory as files, and merging their edits.

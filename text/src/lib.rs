@@ -1,0 +1,1 @@
+//! Folding, words, sentences, numbers and dates.
