@@ -66,10 +66,9 @@ impl Client {
         Self { transport: Transport::Remote { agent, url: url.trim_end_matches('/').into() }, key: key.into() }
     }
 
-    pub fn local(service: Arc<Service>, key: Option<&str>) -> Result<Self> {
+    pub fn local(service: Arc<Service>, key: String) -> Result<Self> {
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
         let router = runtime.block_on(async { stemma_api::http::router(service.clone(), Router::new()) });
-        let key = key.unwrap_or(service.local_key()).into();
         Ok(Self { transport: Transport::Local { router, runtime, service }, key })
     }
 

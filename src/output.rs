@@ -2,14 +2,18 @@
 
 use std::io::Write;
 
-use stemma_graph::Memory;
+use stemma_knowledge::Memory;
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
+use tracing_subscriber::fmt::format::FmtSpan;
 use tracing_subscriber::prelude::*;
 
-/// Logs go to standard error. Libraries' own logs are left out, since they may quote requests.
+/// Logs go to standard error. Libraries' own logs are left out, since they may quote requests. From
+/// `debug` on, each stage of a request or a job is logged with its time when it ends.
 pub fn start_logging(level: Level) {
-    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
+    let spans = if level >= Level::DEBUG { FmtSpan::CLOSE } else { FmtSpan::NONE };
+    let lines =
+        tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false).with_span_events(spans);
     tracing_subscriber::registry().with(lines).with(Targets::new().with_target("stemma", level)).init();
 }
 

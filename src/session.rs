@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use serde::{Deserialize, Serialize};
-use stemma_graph::Error;
 use stemma_graph::ledger::Sqlite;
+use stemma_graph::{Error, ledger};
 use stemma_service::{Config, Service, Who};
 
 use crate::client::Client;
@@ -106,12 +106,12 @@ impl Session {
         let (config, deadline) = (self.config()?, Instant::now() + PATIENCE);
         loop {
             let locked = match Service::open(config.clone()) {
-                Ok(service) => {
+                Ok((service, local_key)) => {
                     // A server that was killed has left it behind.
                     std::fs::remove_file(Doorbell::path(&config.data)).ok();
-                    return Client::local(service, self.key.as_deref());
+                    return Client::local(service, self.key.clone().unwrap_or(local_key));
                 }
-                Err(error @ Error::Locked(_)) => error,
+                Err(error @ Error::Ledger(ledger::Error::Locked(_))) => error,
                 Err(error) => return Err(error.into()),
             };
             if let Some(doorbell) = Doorbell::read(&config.data) {

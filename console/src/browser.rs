@@ -57,7 +57,7 @@ pub fn is_cross_site(request: &HeaderMap) -> bool {
     }
 }
 
-pub async fn confine(mut response: Response) -> Response {
+pub async fn add_security_headers(mut response: Response) -> Response {
     let policies = [
         (header::CONTENT_SECURITY_POLICY, CONTENT_POLICY),
         // An address holds ids and search words, which a source's own site must not learn.

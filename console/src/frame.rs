@@ -9,7 +9,7 @@ use super::visit::{Page, Visit};
 use super::{reader, text, widgets};
 use stemma_api::http::Problem;
 
-struct Place {
+struct NavLink {
     label: &'static str,
     icon: &'static str,
     scope: Scope,
@@ -17,28 +17,28 @@ struct Place {
     pages: &'static [&'static str],
 }
 
-const fn place(label: &'static str, icon: &'static str, scope: Scope, pages: &'static [&'static str]) -> Place {
-    Place { label, icon, scope, pages }
+const fn nav(label: &'static str, icon: &'static str, scope: Scope, pages: &'static [&'static str]) -> NavLink {
+    NavLink { label, icon, scope, pages }
 }
 
 /// Pages that show one reader's view.
-const MEMORY: &[Place] = &[
-    place("Overview", "home", Scope::Read, &[""]),
-    place("Search", "search", Scope::Read, &["/search", "/memory", "/lineage"]),
-    place("Entities", "entity", Scope::Read, &["/entities", "/entity"]),
-    place("Sources", "source", Scope::Read, &["/sources", "/source"]),
-    place("Review", "review", Scope::Read, &["/review", "/instructions"]),
-    place("Runs", "run", Scope::Read, &["/runs", "/run", "/manifest"]),
-    place("SPARQL", "code", Scope::Read, &["/sparql"]),
+const MEMORY: &[NavLink] = &[
+    nav("Overview", "home", Scope::Read, &[""]),
+    nav("Search", "search", Scope::Read, &["/search", "/memory", "/lineage"]),
+    nav("Entities", "entity", Scope::Read, &["/entities", "/entity"]),
+    nav("Sources", "source", Scope::Read, &["/sources", "/source"]),
+    nav("Review", "review", Scope::Read, &["/review", "/instructions"]),
+    nav("Runs", "run", Scope::Read, &["/runs", "/run", "/manifest"]),
+    nav("SPARQL", "code", Scope::Read, &["/sparql"]),
 ];
 
-const ADMINISTRATION: &[Place] = &[
-    place("All sources", "archive", Scope::Admin, &["/inventory"]),
-    place("Revocations", "revoke", Scope::Admin, &["/revocations", "/withdraw", "/exposure"]),
-    place("Directory", "people", Scope::Admin, &["/directory", "/principal"]),
-    place("Keys", "key", Scope::Admin, &["/keys"]),
-    place("Imports", "import", Scope::Admin, &["/imports"]),
-    place("Audit log", "audit", Scope::Audit, &["/audit", "/receipt"]),
+const ADMINISTRATION: &[NavLink] = &[
+    nav("All sources", "archive", Scope::Admin, &["/inventory"]),
+    nav("Revocations", "revoke", Scope::Admin, &["/revocations", "/withdraw", "/exposure"]),
+    nav("Directory", "people", Scope::Admin, &["/directory", "/principal"]),
+    nav("Keys", "key", Scope::Admin, &["/keys"]),
+    nav("Imports", "import", Scope::Admin, &["/imports"]),
+    nav("Audit log", "audit", Scope::Audit, &["/audit", "/receipt"]),
 ];
 
 pub fn document(title: &str, body: Markup) -> Markup {
@@ -64,14 +64,14 @@ pub fn brand() -> Markup {
 
 pub fn around(visit: &Visit, page: &Page) -> Markup {
     let notice = visit.session.notice.lock().take();
-    let is_administration = ADMINISTRATION.iter().any(|place| place.pages.contains(&visit.here.page.as_str()));
+    let is_administration = ADMINISTRATION.iter().any(|link| link.pages.contains(&visit.here.page.as_str()));
     let body = html! {
         a.skip href="#content" { "Skip to the content" }
         aside.sidebar {
             a.brand href=(visit.to("")) { (brand()) }
             nav aria-label="Console" {
-                (places(visit, "Memory", MEMORY))
-                (places(visit, "Administration", ADMINISTRATION))
+                (nav_section(visit, "Memory", MEMORY))
+                (nav_section(visit, "Administration", ADMINISTRATION))
             }
             (account(visit))
         }
@@ -86,14 +86,14 @@ pub fn around(visit: &Visit, page: &Page) -> Markup {
     document(&page.title, body)
 }
 
-fn places(visit: &Visit, heading: &str, places: &[Place]) -> Markup {
-    let open: Vec<&Place> = places.iter().filter(|place| visit.may(place.scope)).collect();
+fn nav_section(visit: &Visit, heading: &str, links: &[NavLink]) -> Markup {
+    let open: Vec<&NavLink> = links.iter().filter(|link| visit.may(link.scope)).collect();
     html! {
         @if !open.is_empty() { h2 { (heading) } }
-        @for place in open {
-            @let is_current = place.pages.contains(&visit.here.page.as_str());
-            a href=(visit.to(place.pages[0])) aria-current=[is_current.then_some("page")] {
-                (icon(place.icon)) (place.label)
+        @for link in open {
+            @let is_current = link.pages.contains(&visit.here.page.as_str());
+            a href=(visit.to(link.pages[0])) aria-current=[is_current.then_some("page")] {
+                (icon(link.icon)) (link.label)
             }
         }
     }
@@ -118,7 +118,7 @@ fn account(visit: &Visit) -> Markup {
 }
 
 /// Stands in for a page that could not be made, or an action that was refused.
-pub fn trouble(visit: &Visit, problem: &Problem) -> Page {
+pub fn problem_page(visit: &Visit, problem: &Problem) -> Page {
     let (title, advice) = match problem.status() {
         StatusCode::NOT_FOUND => ("Nothing here", "It does not exist, or this reader may not see it."),
         StatusCode::FORBIDDEN => ("Not allowed", ""),

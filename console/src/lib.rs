@@ -31,7 +31,7 @@ use stemma_service::Service;
 const MOST_FORM_BYTES: usize = 4 << 20;
 
 pub fn router() -> Router<Arc<Service>> {
-    let doors = [
+    let sign_in_routes = [
         ("/", get(async || Redirect::to(ROOT))),
         ("/sign-in", get(sign_in::show).post(sign_in::with_key)),
         ("/enter", get(sign_in::with_link)),
@@ -39,10 +39,10 @@ pub fn router() -> Router<Arc<Service>> {
         (oidc::CALLBACK, get(oidc::finish)),
         ("/sign-out", post(sign_in::sign_out)),
     ];
-    let routes = doors.into_iter().chain(pages::routes());
+    let routes = sign_in_routes.into_iter().chain(pages::routes());
     routes
         .fold(assets::router(), |router, (page, route)| router.route(&format!("{ROOT}{page}"), route))
         .route("/", get(async || Redirect::to(ROOT)))
         .route_layer(DefaultBodyLimit::max(MOST_FORM_BYTES))
-        .route_layer(axum::middleware::map_response(browser::confine))
+        .route_layer(axum::middleware::map_response(browser::add_security_headers))
 }

@@ -1,15 +1,16 @@
 //! How a memory is shown wherever it is listed.
 
 use maud::{Markup, html};
-use stemma_graph::{Citation, Memory, MemoryKind, SourceKind, Status};
+use stemma_graph::{Citation, SourceKind, Status};
+use stemma_knowledge::{Memory, MemoryKind};
+use stemma_service::Call;
+use stemma_service::console::{Excerpt, Excerpts};
 
 use super::assets::icon;
 use super::link::Link;
 use super::text;
 use super::visit::{Result, Visit};
 use super::widgets::{self, Tone};
-use stemma_service::Call;
-use stemma_service::console::{Backdrop, Excerpt};
 
 /// A few lines. The memory's own page has the rest.
 const MOST_CHARS: usize = 420;
@@ -55,14 +56,14 @@ pub fn digest(words: &str, most_lines: usize) -> (&str, Markup) {
     )
 }
 
-/// Some memories of one reader, with what it takes to show them.
-pub struct Shelf<'a> {
+/// Renders some memories of one reader, whose excerpts and entity names it fetches in one read.
+pub struct MemoryRenderer<'a> {
     visit: &'a Visit,
     call: &'a Call,
-    backdrop: Backdrop,
+    excerpts: Excerpts,
 }
 
-impl<'a> Shelf<'a> {
+impl<'a> MemoryRenderer<'a> {
     pub fn new(visit: &'a Visit, call: &'a Call, memories: &[&Memory], entities: &[&str]) -> Result<Self> {
         let citations: Vec<&Citation> = memories.iter().filter_map(|memory| memory.citations.first()).collect();
         Self::citing(visit, call, memories, &citations, entities)
@@ -78,13 +79,13 @@ impl<'a> Shelf<'a> {
     ) -> Result<Self> {
         let mentioned = memories.iter().flat_map(|memory| &memory.entities).map(String::as_str);
         let entities: Vec<&str> = mentioned.chain(entities.iter().copied()).collect();
-        Ok(Self { visit, call, backdrop: visit.service.backdrop(call, citations, &entities)? })
+        Ok(Self { visit, call, excerpts: visit.service.excerpts(call, citations, &entities)? })
     }
 
     /// The memories as a list, for the reader that is viewed as.
     pub fn list(visit: &'a Visit, memories: &[Memory]) -> Result<Markup> {
-        let shelf = Self::new(visit, &visit.call, &Vec::from_iter(memories), &[])?;
-        Ok(html! { .card.rows { @for memory in memories { (shelf.row(memory, html! {})) } } })
+        let renderer = Self::new(visit, &visit.call, &Vec::from_iter(memories), &[])?;
+        Ok(html! { .card.rows { @for memory in memories { (renderer.row(memory, html! {})) } } })
     }
 
     fn about(&self, page: &str, id: &str) -> Link {
@@ -92,7 +93,7 @@ impl<'a> Shelf<'a> {
     }
 
     pub fn entity_name<'s>(&'s self, id: &'s str) -> &'s str {
-        self.backdrop.entity_name(id)
+        self.excerpts.entity_name(id)
     }
 
     pub fn entity(&self, id: &str) -> Markup {
@@ -133,7 +134,7 @@ impl<'a> Shelf<'a> {
         let words = text::prose(&text::clipped(&memory.text, MOST_CHARS));
         let cited = memory.citations.first().filter(|_| memory.kind == MemoryKind::Fact);
         // An event's text, such as "Nightly export", names a record and is not its words.
-        let placed = cited.and_then(|cited| Some((cited, self.backdrop.excerpt(cited)?)));
+        let placed = cited.and_then(|cited| Some((cited, self.excerpts.excerpt(cited)?)));
         match placed.filter(|(_, excerpt)| excerpt.kind != SourceKind::Event) {
             Some((cited, _)) if cited.quote != memory.text => {
                 html! { a.words href=(link) { (words) } (self.quotation(cited)) }
@@ -150,7 +151,7 @@ impl<'a> Shelf<'a> {
     /// The cited words, marked among those around them.
     pub fn quotation(&self, cited: &Citation) -> Markup {
         let (before, after) =
-            self.backdrop.excerpt(cited).map_or(("", ""), |it| (it.before.as_str(), it.after.as_str()));
+            self.excerpts.excerpt(cited).map_or(("", ""), |it| (it.before.as_str(), it.after.as_str()));
         html! {
             blockquote dir="auto" lang=[text::language(&cited.quote)] {
                 (before) mark { (text::clipped(&cited.quote, MOST_CHARS)) } (after)
@@ -160,7 +161,7 @@ impl<'a> Shelf<'a> {
 
     /// A link to the quoted words in their source.
     pub fn source(&self, memory: &Memory, cited: &Citation) -> Markup {
-        let collection = self.backdrop.excerpt(cited).and_then(|excerpt| excerpt.collection.as_ref());
+        let collection = self.excerpts.excerpt(cited).and_then(|excerpt| excerpt.collection.as_ref());
         let name = cited.title.as_ref().or(collection).unwrap_or(&cited.source);
         html! {
             a href=(self.about("/source", &cited.source).with("cited_by", &memory.id)) title=(cited.source) {

@@ -35,7 +35,7 @@ impl Fields {
 }
 
 fn page(status: StatusCode, next: Option<&str>, message: Markup) -> Response {
-    let has_provider = oidc::client_id().is_some();
+    let has_provider = oidc::is_offered();
     let body = html! {
         main.entrance {
             .brand { (frame::brand()) }

@@ -117,7 +117,7 @@ impl Visit {
             Err(problem) if self.call.who.asker.is_none() && problem.detail.starts_with("asker:") => {
                 reader::chooser(self)
             }
-            Err(problem) => frame::trouble(self, &problem),
+            Err(problem) => frame::problem_page(self, &problem),
         };
         (page.status, Html(frame::around(self, &page).into_string())).into_response()
     }

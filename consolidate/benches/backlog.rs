@@ -7,9 +7,9 @@ use chrono::TimeDelta;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use stemma_consolidate::Job;
-use stemma_graph::entities::EntityWrite;
-use stemma_graph::fact::Writer;
 use stemma_graph::{NewPrincipal, NewSource, Reader, Store, Time};
+use stemma_knowledge::prelude::*;
+use stemma_knowledge::{EntityWrite, Writer};
 
 const SUPPLIERS: usize = 2_000;
 const CHANNELS: usize = 50;
@@ -49,14 +49,18 @@ fn message(n: usize, all: usize, rng: &mut StdRng) -> NewSource {
     }
 }
 
-fn name_suppliers(store: &Store, numbers: std::ops::Range<usize>) -> stemma_graph::Result<()> {
+fn name_suppliers(
+    store: &Store,
+    system: &stemma_graph::System,
+    numbers: std::ops::Range<usize>,
+) -> stemma_graph::Result<()> {
     let write = |n| {
         let fields = [("code".into(), format!("k{n}").into()), ("name".into(), format!("Firm{n}").into())].into();
         EntityWrite { type_name: "supplier".into(), fields, source: "catalogue".into(), ..EntityWrite::default() }
     };
     let writes: Vec<EntityWrite> = numbers.map(write).collect();
     store.write(|draft| {
-        let reader = Reader::alone(draft.directory(), "user:p0")?;
+        let reader = Reader::alone(system, draft.directory(), "user:p0")?;
         draft.put_source(
             &NewSource::new("catalogue", "Catalogue", vec!["everyone".into()], Time::default()),
             vec![],
@@ -76,10 +80,10 @@ fn timed(work: impl FnOnce() -> stemma_graph::Result<()>) -> stemma_graph::Resul
 fn main() -> Result<(), Box<dyn Error>> {
     let all: usize = std::env::args().find_map(|argument| argument.parse().ok()).unwrap_or(100_000);
     let (folder, mut rng) = (tempfile::tempdir()?, StdRng::seed_from_u64(1));
-    let (store, system) = Store::open(folder.path())?;
+    let (store, system) = stemma_knowledge::open(folder.path())?;
     let people: Vec<NewPrincipal> = (0..PEOPLE).map(|n| NewPrincipal::new(format!("user:p{n}"))).collect();
     store.write(|draft| draft.put_principals(&people))?;
-    name_suppliers(&store, 1..SUPPLIERS)?;
+    name_suppliers(&store, &system, 1..SUPPLIERS)?;
     let put = |batch: &[NewSource]| {
         store.write(|draft| batch.iter().try_for_each(|new| draft.put_source(new, vec![], None).map(drop)))
     };
@@ -91,7 +95,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     let backlog = timed(|| job.drain())?;
     let written = store.snapshot()?.next_node().0 - before;
     println!("{all} messages in {backlog:.1?}: {:.0} a second, {written} results", all as f64 / backlog.as_secs_f64());
-    println!("a name learned later: {:.1?}", timed(|| name_suppliers(&store, 0..1).and_then(|()| job.drain()))?);
+    println!(
+        "a name learned later: {:.1?}",
+        timed(|| name_suppliers(&store, &system, 0..1).and_then(|()| job.drain()))?
+    );
 
     let running = job.start()?;
     let mut waits = Vec::new();

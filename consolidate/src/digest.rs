@@ -3,25 +3,27 @@
 //! Everything is filed by label, so nothing is picked, dropped or counted because of what another audience said.
 
 mod assembled;
+mod bloom;
 mod group;
 mod line;
 mod pattern;
-mod sieve;
 mod summary;
 
 use foldhash::{HashMap, HashSet};
 use stemma_graph::digest::{Month, Topic};
-use stemma_graph::{Draft, Label, Node, NodeId, Result, View};
+use stemma_graph::{Draft, Label, Node, NodeId, Result, Unfiltered};
+use stemma_knowledge::prelude::*;
+use stemma_text::language::words;
 
-pub use self::assembled::{Assembled, Subject, assemble};
+use self::bloom::BloomIndex;
 use self::group::{Group, Rewrite};
-pub(crate) use self::line::Line;
 use self::line::is_small_talk;
 use self::pattern::Recurrence;
-use self::sieve::Sieve;
 use crate::facts::extracted;
-use crate::job::{Desk, Turn};
-use crate::language::words;
+use crate::job::{BatchOutcome, LeasedWriter};
+
+pub use self::assembled::{Assembled, Subject, assemble};
+pub(crate) use self::line::Line;
 
 /// A projection of the ledger, held in memory and made anew at each start.
 #[derive(Default)]
@@ -32,7 +34,7 @@ pub(crate) struct Topics {
     /// Most things happen once, and get no group until they happen again.
     firsts: HashMap<([u8; 16], Label), Line>,
     stale: HashSet<usize>,
-    sieve: Sieve,
+    bloom: BloomIndex,
 }
 
 impl Topics {
@@ -54,7 +56,7 @@ impl Topics {
     }
 
     /// Files a passage and its facts under each of their topics.
-    pub fn file(&mut self, passage: Node) {
+    pub fn file(&mut self, view: &Unfiltered, passage: Node) {
         let Some(source) = passage.source().filter(|_| passage.is_live()) else { return };
         if passage.source_node().is_some_and(Node::is_quotation) {
             return;
@@ -74,40 +76,44 @@ impl Topics {
                 self.add_instance(recurrence.key(), label, line.by_time(node.occurred_at()));
             }
         }
-        self.add_mentions(passage, |_| true, || lines);
-        self.sieve.add(passage.id(), &passage.text());
+        self.add_mentions(view, passage, |_| true, || lines);
+        self.bloom.add(passage.id(), &passage.text());
     }
 
     /// The passages filed so far that may hold one of these names.
     pub fn may_hold(&self, names: &HashSet<String>) -> Vec<NodeId> {
-        self.sieve.may_hold(names)
+        self.bloom.may_hold(names)
     }
 
     /// Files an earlier passage under those of the new `names` that it holds.
-    pub fn link(&mut self, passage: Node, names: &HashSet<String>) {
+    pub fn link(&mut self, view: &Unfiltered, passage: Node, names: &HashSet<String>) {
         let lines = || extracted(passage).map(|(node, _)| (Line::of_fact(node, &words(&node.text())), node)).collect();
-        self.add_mentions(passage, |name| names.contains(name), lines);
+        self.add_mentions(view, passage, |name| names.contains(name), lines);
     }
 
     /// Brings up to `most` stale groups up to date, in one write.
-    pub fn rewrite(&mut self, desk: &Desk, view: &View, most: usize) -> Result<Turn> {
+    pub fn rewrite(&mut self, writer: &LeasedWriter, view: &Unfiltered, most: usize) -> Result<BatchOutcome> {
         let batch: Vec<usize> = self.stale.iter().take(most).copied().collect();
+        if batch.is_empty() {
+            return Ok(BatchOutcome::Done);
+        }
+        let _span = tracing::debug_span!("rewrite_digests", topics = batch.len()).entered();
         let rewrites: Vec<(usize, Rewrite)> =
             batch.iter().filter_map(|&group| Some((group, self.groups[group].plan(view)?))).collect();
         let commit = |draft: &mut Draft| {
             let Some(changed) = draft.changed_since(view.snapshot().revision()) else { return Ok(Vec::new()) };
             let changed: HashSet<NodeId> = changed.collect();
-            rewrites.iter().map(|(_, rewrite)| rewrite.commit(draft, &desk.system, &changed)).collect()
+            rewrites.iter().map(|(_, rewrite)| rewrite.commit(draft, &writer.system, &changed)).collect()
         };
-        let mut written = if rewrites.is_empty() { None } else { desk.write(commit)? }.into_iter().flatten();
+        let mut written = if rewrites.is_empty() { None } else { writer.write(commit)? }.into_iter().flatten();
         for group in &batch {
             self.stale.remove(group);
         }
-        let mut turn = Turn::Taken;
+        let mut outcome = BatchOutcome::Done;
         for (group, rewrite) in rewrites {
             let Some(added) = written.next().flatten() else {
                 self.stale.insert(group);
-                turn = Turn::Deferred;
+                outcome = BatchOutcome::Deferred;
                 continue;
             };
             for digest in &rewrite.retired {
@@ -118,16 +124,17 @@ impl Topics {
         }
         // Iterating a set costs its capacity, which a backlog leaves large.
         self.stale.shrink_to(self.stale.len() * 2);
-        Ok(turn)
+        Ok(outcome)
     }
 
     fn add_mentions<'v>(
         &mut self,
+        view: &Unfiltered,
         passage: Node<'v>,
         wanted: impl Fn(&str) -> bool,
         lines: impl FnOnce() -> Vec<(Line, Node<'v>)>,
     ) {
-        let mut matches = passage.view().name_matches(&passage.text());
+        let mut matches = view.name_matches(&passage.text());
         matches.retain(|found| wanted(&found.words));
         if matches.is_empty() {
             return;

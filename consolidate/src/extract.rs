@@ -1,8 +1,6 @@
 //! The built-in extractor: a pure function from a passage, its author and its time to claims.
 
-mod calendar;
 mod dates;
-mod number;
 mod slot;
 mod speaker;
 mod tense;
@@ -12,9 +10,9 @@ use std::ops::Range;
 use stemma_graph::Time;
 use stemma_graph::fact::Slot;
 use stemma_graph::source::Stretch;
+use stemma_text::language::{Word, WordSlice};
 
 use self::dates::Dated;
-use crate::language::{Word, Words};
 use crate::stance::{Assertion, assertions};
 
 /// A passage, with all else that its claims may depend on.

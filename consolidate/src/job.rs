@@ -1,7 +1,7 @@
 //! The job: when it runs, how it yields, and how far it has got.
 
-mod desk;
 mod follower;
+mod leased_writer;
 mod worker;
 
 use std::sync::Arc;
@@ -15,27 +15,27 @@ use serde::{Deserialize, Serialize};
 use stemma_graph::{Error, Node, NodeId, Result, Store, System};
 use utoipa::ToSchema;
 
-pub(crate) use self::desk::Desk;
 pub(crate) use self::follower::Follower;
-pub(crate) use self::worker::Turn;
+pub(crate) use self::leased_writer::LeasedWriter;
+pub(crate) use self::worker::BatchOutcome;
 use self::worker::Worker;
-use crate::model::{Endpoint, ModelProgress, Refiner};
+use crate::model::{Endpoint, ModelExtractor, ModelProgress};
 
 /// How long an idle thread waits before it looks for another node's writes, or sees that it must stop.
 const IDLE: Duration = Duration::from_millis(200);
 
 /// The rest after catching up. Writes that trickle in are then taken in one batch, and rewrite a summary once.
-const GATHERING: Duration = Duration::from_millis(50);
+const BATCHING_PAUSE: Duration = Duration::from_millis(50);
 
 const AFTER_FAILURE: Duration = Duration::from_secs(2);
 
 /// While reads are being served, the job rests this many times as long as it works.
-const YIELDED: u32 = 2;
+const REST_PER_WORK: u32 = 2;
 
 pub struct Job {
-    desk: Desk,
+    writer: LeasedWriter,
     worker: Mutex<Worker>,
-    refiner: Option<Refiner>,
+    model: Option<ModelExtractor>,
     /// Kept apart from the worker, so that asking for it never waits for a batch.
     reached: Mutex<Reached>,
     reads_waiting: AtomicBool,
@@ -68,9 +68,9 @@ impl Job {
     /// Does nothing until it is started or drained. It keeps no state but its results, so it can be killed at any time.
     pub fn new(store: Arc<Store>, system: System, endpoint: Option<Endpoint>) -> Arc<Self> {
         Arc::new(Self {
-            desk: Desk::new(store, system),
+            writer: LeasedWriter::new(store, system),
             worker: Mutex::default(),
-            refiner: endpoint.map(Refiner::new),
+            model: endpoint.map(ModelExtractor::new),
             reached: Mutex::default(),
             reads_waiting: AtomicBool::new(false),
         })
@@ -91,8 +91,8 @@ impl Job {
             })
         };
         // The model has a thread of its own, so a slow one delays nothing else. No shutdown waits for its answer.
-        if self.refiner.is_some() {
-            spawn("model", Self::refine_or_wait)?;
+        if self.model.is_some() {
+            spawn("model", Self::ask_model_or_wait)?;
         }
         Ok(Running { worker: Some(spawn("consolidation", Self::work_or_wait)?), stop, job: self.clone() })
     }
@@ -100,9 +100,9 @@ impl Job {
     /// Returns once all work for earlier writes is done, or waits only for a model that is down or over its cap.
     pub fn drain(&self) -> Result<()> {
         self.catch_up()?;
-        if let Some(refiner) = &self.refiner {
+        if let Some(model) = &self.model {
             let settled = self.reached.lock().settled;
-            refiner.drain(&self.desk, settled)?;
+            model.drain(&self.writer, settled)?;
             self.catch_up()?;
         }
         Ok(())
@@ -111,7 +111,7 @@ impl Job {
     /// Asks the language model about one source, for JSON in `schema`, within the admin's policy and cap.
     pub fn ask(&self, source: Node, instructions: &'static str, schema: serde_json::Value) -> Result<String> {
         let unset = || Error::Invalid("no language model is configured; set STEMMA_MODEL_URL".into());
-        self.refiner.as_ref().ok_or_else(unset)?.ask(&self.desk, source, instructions, schema)
+        self.model.as_ref().ok_or_else(unset)?.ask(&self.writer, source, instructions, schema)
     }
 
     /// Tells the job that a read is being served.
@@ -120,22 +120,26 @@ impl Job {
     }
 
     pub fn progress(&self) -> Result<Progress> {
-        let (reached, snapshot) = (self.reached.lock().clone(), self.desk.store.snapshot()?);
-        let view = snapshot.unfiltered(&self.desk.system);
+        let (reached, snapshot) = (self.reached.lock().clone(), self.writer.store.snapshot()?);
+        let view = snapshot.unfiltered(&self.writer.system);
         let unread = view.sources().rev().take_while(|source| source.id() >= NodeId(reached.next_node)).count();
         Ok(Progress {
             settled: reached.settled == snapshot.revision(),
             backlog: unread + reached.changed,
             error: reached.error,
-            model: self.refiner.as_ref().map(|refiner| refiner.progress(&snapshot)).transpose()?,
+            model: self
+                .model
+                .as_ref()
+                .map(|model| model.progress(snapshot.records(&self.writer.system)))
+                .transpose()?,
         })
     }
 
     fn catch_up(&self) -> Result<()> {
-        let target = self.desk.store.snapshot()?.revision();
+        let target = self.writer.store.snapshot()?.revision();
         while self.step()? < target {}
         // The job's own writes are in the ledger too, and need only be passed over.
-        let own = self.desk.store.snapshot()?.revision();
+        let own = self.writer.store.snapshot()?.revision();
         while self.step()? < own {}
         Ok(())
     }
@@ -144,14 +148,14 @@ impl Job {
     fn step(&self) -> Result<u64> {
         let mut worker = self.worker.lock();
         let started = Instant::now();
-        let outcome = worker.step(&self.desk);
+        let outcome = worker.step(&self.writer);
         let (next_node, changed) = worker.unread();
         let error = outcome.as_ref().err().map(ToString::to_string);
         *self.reached.lock() = Reached { settled: worker.settled(), next_node, changed, error };
-        if matches!(outcome, Ok(Turn::Deferred)) {
-            thread::sleep(GATHERING);
+        if matches!(outcome, Ok(BatchOutcome::Deferred)) {
+            thread::sleep(BATCHING_PAUSE);
         } else if self.reads_waiting.swap(false, Ordering::Relaxed) && worker.is_busy() {
-            thread::sleep((started.elapsed() * YIELDED).min(IDLE));
+            thread::sleep((started.elapsed() * REST_PER_WORK).min(IDLE));
         }
         outcome.map(|_| worker.settled())
     }
@@ -159,20 +163,20 @@ impl Job {
     fn work_or_wait(&self) -> Result<()> {
         let before = self.reached.lock().settled;
         let settled = self.step()?;
-        if self.desk.store.snapshot()?.is_flooded(Utc::now()) {
+        if self.writer.store.snapshot()?.is_flooded(Utc::now()) {
             thread::park_timeout(IDLE);
         } else if settled > before {
-            thread::park_timeout(GATHERING);
+            thread::park_timeout(BATCHING_PAUSE);
         }
         if !self.worker.lock().is_busy() {
-            self.desk.store.wait_past(settled, IDLE);
+            self.writer.store.wait_past(settled, IDLE);
         }
         Ok(())
     }
 
-    fn refine_or_wait(&self) -> Result<()> {
+    fn ask_model_or_wait(&self) -> Result<()> {
         let settled = self.reached.lock().settled;
-        if !self.refiner.as_ref().map_or(Ok(false), |refiner| refiner.step(&self.desk, settled))? {
+        if !self.model.as_ref().map_or(Ok(false), |model| model.step(&self.writer, settled))? {
             thread::park_timeout(IDLE);
         }
         Ok(())
@@ -196,6 +200,6 @@ impl Drop for Running {
                 tracing::error!("the consolidation thread had panicked");
             }
         }
-        self.job.desk.release();
+        self.job.writer.release();
     }
 }

@@ -5,19 +5,19 @@
 //!
 //! ```
 //! use stemma_consolidate::Job;
-//! use stemma_graph::{NewPrincipal, NewSource, Reader, Store};
+//! use stemma_graph::{NewPrincipal, NewSource, Reader};
 //!
 //! let folder = tempfile::tempdir()?;
-//! let (store, system) = Store::open(folder.path())?;
+//! let (store, system) = stemma_knowledge::open(folder.path())?;
 //! let at = "2026-03-02T09:00:00Z".parse()?;
 //! store.write(|draft| {
 //!     draft.put_principals(&[NewPrincipal::new("user:ana")])?;
 //!     draft.put_source(&NewSource::new("chat", "Hi! It's probably DNS.", vec!["user:ana".into()], at), vec![], None)
 //! })?;
-//! Job::new(store.clone(), system, None).drain()?;
+//! Job::new(store.clone(), system.clone(), None).drain()?;
 //!
 //! let snapshot = store.snapshot()?;
-//! let view = snapshot.view(&Reader::alone(snapshot.directory(), "user:ana")?);
+//! let view = snapshot.view(&system, &Reader::alone(&system, snapshot.directory(), "user:ana")?);
 //! let passages = view.sources().flat_map(|source| source.passages());
 //! let facts: Vec<_> = passages.flat_map(|passage| passage.dependents()).map(|(fact, _)| fact).collect();
 //! assert_eq!(facts[0].text(), "It's probably DNS.");
@@ -29,7 +29,6 @@ mod digest;
 mod extract;
 mod facts;
 mod job;
-mod language;
 pub mod model;
 pub mod review;
 mod stance;

@@ -11,14 +11,16 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use stemma_graph::{Error, Node, NodeId, NodeKind, Result, Snapshot};
+use stemma_graph::{Error, Node, NodeId, NodeKind, Records, Result, Snapshot};
+use stemma_outbound::CallError;
 use utoipa::ToSchema;
 
-pub use self::endpoint::Endpoint;
 use self::endpoint::{Failure, Prompt};
-pub use self::policy::ModelPolicy;
 use self::policy::Spend;
-use crate::job::{Desk, Follower};
+use crate::job::{Follower, LeasedWriter};
+
+pub use self::endpoint::Endpoint;
+pub use self::policy::ModelPolicy;
 
 const NODES_A_BATCH: usize = 16_384;
 
@@ -27,7 +29,7 @@ const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(300);
 
 /// A drain sits out short waits. After a longer one it answers, and the work goes on in the background.
-const PATIENCE: Duration = Duration::from_secs(3);
+const LONGEST_DRAIN_WAIT: Duration = Duration::from_secs(3);
 
 /// How far the language model has got.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -42,7 +44,7 @@ pub struct ModelProgress {
     pub paused: Option<String>,
 }
 
-pub(crate) struct Refiner {
+pub(crate) struct ModelExtractor {
     endpoint: Endpoint,
     /// Held during a request, so that no passage is paid for twice.
     queue: Mutex<Queue>,
@@ -59,27 +61,27 @@ struct Queue {
     paused: Option<String>,
 }
 
-impl Refiner {
+impl ModelExtractor {
     pub fn new(endpoint: Endpoint) -> Self {
         Self { endpoint, queue: Mutex::default(), shown: Mutex::default() }
     }
 
-    pub fn progress(&self, snapshot: &Snapshot) -> Result<ModelProgress> {
+    pub fn progress(&self, records: &Records) -> Result<ModelProgress> {
         let (waiting, paused) = self.shown.lock().clone();
         Ok(ModelProgress {
             name: self.endpoint.model.clone(),
             waiting,
-            tokens_today: Spend::today(snapshot)?.tokens,
+            tokens_today: Spend::today(records)?.tokens,
             paused,
         })
     }
 
-    pub fn drain(&self, desk: &Desk, settled: u64) -> Result<()> {
+    pub fn drain(&self, writer: &LeasedWriter, settled: u64) -> Result<()> {
         let mut failing_since = None;
         loop {
-            while self.step(desk, settled)? {}
+            while self.step(writer, settled)? {}
             let Some(retry) = self.queue.lock().not_before else { return Ok(()) };
-            if retry > *failing_since.get_or_insert_with(Instant::now) + PATIENCE {
+            if retry > *failing_since.get_or_insert_with(Instant::now) + LONGEST_DRAIN_WAIT {
                 return Ok(());
             }
             std::thread::sleep(retry.saturating_duration_since(Instant::now()));
@@ -87,18 +89,25 @@ impl Refiner {
     }
 
     /// One question about one source, under the same policy and cap. The answer is not checked.
-    pub fn ask(&self, desk: &Desk, source: Node, instructions: &'static str, schema: Value) -> Result<String> {
-        if !ModelPolicy::of(source.view().snapshot())?.may_send(source) {
+    pub fn ask(
+        &self,
+        writer: &LeasedWriter,
+        source: Node,
+        instructions: &'static str,
+        schema: Value,
+    ) -> Result<String> {
+        if !ModelPolicy::of(source.view().snapshot().records(&writer.system))?.may_send(source) {
             return Err(Error::Forbidden("no admin has allowed this source to be sent to the language model".into()));
         }
         let prompt = Prompt { instructions, material: source.text().into_owned(), schema };
-        self.pay_for(desk, &prompt)?.map_err(|failure| Error::Unavailable(failure.to_string()))
+        self.pay_for(writer, &prompt)?.map_err(|failure| Error::Unavailable(failure.to_string()))
     }
 
     /// The most that a request can cost is set aside first, so neither a crash nor a second request can pass the cap.
-    fn pay_for(&self, desk: &Desk, prompt: &Prompt) -> Result<Result<String, Failure>> {
+    fn pay_for(&self, writer: &LeasedWriter, prompt: &Prompt) -> Result<Result<String, Failure>> {
         let most = prompt.most_tokens();
-        let reserved = match desk.store.write(|draft| Spend::reserve(draft, most))? {
+        let _span = tracing::debug_span!("ask_model", most_tokens = most).entered();
+        let reserved = match writer.store.write(|draft| Spend::reserve(draft, most))? {
             Ok(day) => day,
             Err(cap) => return Ok(Err(Failure::OverCap(cap))),
         };
@@ -106,51 +115,51 @@ impl Refiner {
         let spent = match &answer {
             Ok(answer) => answer.tokens.unwrap_or(most),
             // The other side may have finished, and charged for, a request that we gave up on.
-            Err(Failure::TimedOut | Failure::Garbled) => most,
+            Err(Failure::Call(CallError::TimedOut | CallError::Garbled)) => most,
             Err(_) => 0,
         };
-        desk.store.write(|draft| Spend::settle(draft, reserved, most, spent))?;
+        writer.store.write(|draft| Spend::settle(draft, reserved, most, spent))?;
         Ok(answer.map(|answer| answer.content))
     }
 
     /// Does one piece of work on what was written up to the revision `settled`. Returns whether there was any.
-    pub fn step(&self, desk: &Desk, settled: u64) -> Result<bool> {
+    pub fn step(&self, writer: &LeasedWriter, settled: u64) -> Result<bool> {
         let mut queue = self.queue.lock();
-        let snapshot = desk.store.snapshot()?;
-        let worked = queue.gather(desk, &snapshot)? || self.read_next(desk, &snapshot, &mut queue, settled)?;
+        let snapshot = writer.store.snapshot()?;
+        let worked = queue.gather(writer, &snapshot)? || self.read_next(writer, &snapshot, &mut queue, settled)?;
         *self.shown.lock() = (queue.passages.len(), queue.paused.clone());
         Ok(worked)
     }
 
-    fn read_next(&self, desk: &Desk, snapshot: &Snapshot, queue: &mut Queue, settled: u64) -> Result<bool> {
+    fn read_next(&self, writer: &LeasedWriter, snapshot: &Snapshot, queue: &mut Queue, settled: u64) -> Result<bool> {
         if queue.not_before.is_some_and(|retry| Instant::now() < retry) {
             return Ok(false);
         }
         (queue.not_before, queue.paused) = (None, None);
-        let view = snapshot.unfiltered(&desk.system);
+        let view = snapshot.unfiltered(&writer.system);
         let Some(&id) = queue.passages.front().filter(|&&id| id < snapshot.first_node_after(settled)) else {
             return Ok(false);
         };
         // Checked again at the last moment: what has been withdrawn since it was queued must not leave.
-        let Some(passage) = view.node(id).filter(|&passage| queue.awaits(passage)) else {
+        let Some(passage) = view.node(id).filter(|&passage| queue.awaits(view.records(), passage)) else {
             return Ok(queue.passages.pop_front().is_some());
         };
-        if !desk.may_write(self.endpoint.timeout)? {
+        if !writer.may_write(self.endpoint.timeout)? {
             queue.not_before = Some(Instant::now() + FIRST_BACKOFF);
             queue.paused = Some("another node is asking it".into());
             return Ok(false);
         }
-        let answer = self.pay_for(desk, &reading::prompt(passage))?;
+        let answer = self.pay_for(writer, &reading::prompt(passage))?;
         if let Err(cap @ Failure::OverCap(_)) = answer {
             queue.paused = Some(cap.to_string());
             return Ok(false);
         }
         queue.passages.pop_front();
         let revision = answer.as_ref().ok().and_then(|answer| reading::revision(passage, answer, &self.endpoint.model));
-        let receipt = answer.is_ok().then(|| receipt(passage));
-        let stored = desk.write(|draft| {
-            let stands = revision.as_ref().map_or(Ok(true), |revision| revision.commit(draft, &desk.system))?;
-            receipt.iter().filter(|_| stands).try_for_each(|key| draft.put_record(key, &())).map(|()| stands)
+        let read_marker = answer.is_ok().then(|| read_marker(passage));
+        let stored = writer.write(|draft| {
+            let stands = revision.as_ref().map_or(Ok(true), |revision| revision.commit(draft, &writer.system))?;
+            read_marker.iter().filter(|_| stands).try_for_each(|key| draft.put_record(key, &())).map(|()| stands)
         });
         match answer {
             Ok(_) => queue.failures = 0,
@@ -166,8 +175,8 @@ impl Refiner {
 
 impl Queue {
     /// Queues a batch of the passages that are new or changed. Returns whether there are more to look at.
-    fn gather(&mut self, desk: &Desk, snapshot: &Snapshot) -> Result<bool> {
-        let policy = ModelPolicy::of(snapshot)?;
+    fn gather(&mut self, writer: &LeasedWriter, snapshot: &Snapshot) -> Result<bool> {
+        let policy = ModelPolicy::of(snapshot.records(&writer.system))?;
         if policy != self.policy {
             *self = Self { policy, ..Self::default() };
         }
@@ -175,16 +184,19 @@ impl Queue {
             return Ok(false);
         }
         self.follower.advance(snapshot);
-        let (view, (nodes, _)) = (snapshot.unfiltered(&desk.system), self.follower.peek(NODES_A_BATCH));
-        let wanted: Vec<NodeId> =
-            nodes.iter().copied().filter(|&id| view.node(id).is_some_and(|node| self.awaits(node))).collect();
+        let (view, (nodes, _)) = (snapshot.unfiltered(&writer.system), self.follower.peek(NODES_A_BATCH));
+        let wanted: Vec<NodeId> = nodes
+            .iter()
+            .copied()
+            .filter(|&id| view.node(id).is_some_and(|node| self.awaits(view.records(), node)))
+            .collect();
         self.passages.extend(wanted);
         self.follower.pass(nodes.len());
         Ok(!self.follower.is_done())
     }
 
-    fn awaits(&self, node: Node) -> bool {
-        let unread = || node.view().snapshot().records().record(&receipt(node)).is_none();
+    fn awaits(&self, records: &Records, node: Node) -> bool {
+        let unread = || records.record(&read_marker(node)).is_none();
         node.kind() == NodeKind::Passage
             && node.is_live()
             && self.policy.may_send(node)
@@ -202,7 +214,7 @@ impl Queue {
 }
 
 /// The record which says that a passage has been read, with all that its prompt held.
-fn receipt(passage: Node) -> String {
+fn read_marker(passage: Node) -> String {
     let described =
         passage.source().map(|source| (source.author.map(|author| author.index()), source.occurred_at.to_rfc3339()));
     let (author, at) = described.unwrap_or_default();

@@ -6,9 +6,9 @@ mod names;
 mod resolution;
 
 use serde::{Deserialize, Serialize};
-use stemma_graph::entities::EntityId;
-use stemma_graph::fact::When;
-use stemma_graph::{Memory, NodeId, View};
+use stemma_graph::{EntityId, NodeId, Records, View, Wordless};
+use stemma_knowledge::prelude::*;
+use stemma_knowledge::{Memory, When};
 use utoipa::ToSchema;
 
 pub use self::resolution::{Resolution, Resolved, resolve};
@@ -95,6 +95,9 @@ struct Finding {
     actions: Vec<ReviewAction>,
 }
 
+/// Its reason and name come from its nodes and entities, which are read again when it is listed.
+impl Wordless for Finding {}
+
 impl Finding {
     /// `key` is what makes it the same item from one read to the next. Its id gives none of that away.
     fn new(view: &View, kind: ReviewKind, key: &str, reason: String, actions: &[ReviewAction]) -> Self {
@@ -107,26 +110,27 @@ impl Finding {
 }
 
 /// The first `limit` open items of these kinds.
-pub fn queue(view: &View, kinds: &[ReviewKind], limit: usize) -> ReviewQueue {
+pub fn queue(view: &View, records: &Records, kinds: &[ReviewKind], limit: usize) -> ReviewQueue {
     let wanted = ReviewKind::ALL.into_iter().filter(|kind| kinds.contains(kind));
-    let findings: Vec<Finding> = wanted.flat_map(|kind| open(view, kind)).collect();
+    let findings: Vec<Finding> = wanted.flat_map(|kind| open(view, records, kind)).collect();
     let total = findings.len();
-    let item = |Finding { id, kind, reason, nodes, entities, name, actions, .. }| {
+    let item = |Finding { id, kind, reason, nodes, entities, name, actions, .. }: Finding| {
         let memories = nodes.into_iter().filter_map(|node| view.node(node)?.memory(When::default())).collect();
+        let entities = entities.iter().map(|entity| view.given_id(entity)).collect();
         ReviewItem { id, kind, reason, memories, entities, name, actions }
     };
     ReviewQueue { items: findings.into_iter().take(limit).map(item).collect(), total }
 }
 
-fn open(view: &View, kind: ReviewKind) -> Vec<Finding> {
-    let mut findings = match kind {
+fn open(view: &View, records: &Records, kind: ReviewKind) -> Vec<Finding> {
+    let mut findings = view.weigh(|| match kind {
         ReviewKind::Dispute => findings::disputes(view),
         ReviewKind::Orphan => findings::orphans(view),
         ReviewKind::Confirmation => findings::confirmations(view),
         ReviewKind::Merge => findings::merges(view),
         ReviewKind::Entity => names::proposals(view),
-    };
-    findings.retain(|finding| view.snapshot().records().record(&dismissal(view, &finding.id)).is_none());
+    });
+    findings.retain(|finding| records.record(&dismissal(view, &finding.id)).is_none());
     findings
 }
 

@@ -8,10 +8,10 @@ mod modal;
 use std::ops::Range;
 
 use stemma_graph::source::Stretch;
+use stemma_text::language::{Class, Shape, Word, WordSlice, sentences, words};
 
 pub(crate) use self::clause::notice;
 use self::clause::{Mood, body, moods, opening};
-use crate::language::{Class, Shape, Word, Words, sentences, words};
 
 /// How a text stands to what it says.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -9,9 +9,9 @@ use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use stemma_consolidate::Job;
-use stemma_graph::entities::EntityWrite;
-use stemma_graph::fact::{When, Writer};
-use stemma_graph::{Draft, MemoryKind, NewPrincipal, NewSource, NodeId, Reader, Result, Store, System};
+use stemma_graph::{Draft, NewPrincipal, NewSource, NodeId, Reader, Result, Store, System};
+use stemma_knowledge::prelude::*;
+use stemma_knowledge::{EntityWrite, MemoryKind, When, Writer};
 
 const NAMES: [&str; 4] = ["Norvik", "Norvik Marine", "Osprey", "北辰"];
 const SENTENCES: [&str; 8] = [
@@ -36,7 +36,7 @@ struct World {
 impl World {
     fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let (store, system) = Store::open(folder.path()).unwrap();
+        let (store, system) = stemma_knowledge::open(folder.path()).unwrap();
         let world = Self { job: Job::new(store.clone(), system.clone(), None), store, system, _folder: folder };
         world.write(|draft| draft.put_principals(&["user:ana", "user:clerk"].map(NewPrincipal::new)));
         world
@@ -58,7 +58,7 @@ impl World {
         let write =
             [EntityWrite { type_name: "supplier".into(), fields, source: source.id.clone(), ..Default::default() }];
         self.write(|draft| {
-            let reader = Reader::alone(draft.directory(), "user:clerk")?;
+            let reader = Reader::alone(&self.system, draft.directory(), "user:clerk")?;
             draft
                 .write_entities(&write, &Writer { reader: &reader, is_connector: true, run: None, qualifier: |_| None })
         });
@@ -75,10 +75,10 @@ impl World {
     /// Every memory that Ana gets, without its id.
     fn seen(&self) -> Vec<(MemoryKind, String)> {
         let snapshot = self.store.snapshot().unwrap();
-        let view = snapshot.view(&Reader::alone(snapshot.directory(), "user:ana").unwrap());
+        let view = snapshot.view(&self.system, &Reader::alone(&self.system, snapshot.directory(), "user:ana").unwrap());
         let memories = (0..snapshot.next_node().0).filter_map(|id| view.node(NodeId(id))?.memory(When::default()));
         let mut seen: Vec<_> =
-            memories.map(|m| (m.kind, format!("{:?}", stemma_graph::Memory { id: String::new(), ..m }))).collect();
+            memories.map(|m| (m.kind, format!("{:?}", stemma_knowledge::Memory { id: String::new(), ..m }))).collect();
         seen.sort();
         seen
     }

@@ -10,7 +10,8 @@ use anyhow::{Context, Result, ensure};
 use chrono::{DateTime, Utc};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use stemma_graph::{MemoryKind, NewSource};
+use stemma_graph::NewSource;
+use stemma_knowledge::MemoryKind;
 use stemma_service::directory::PrincipalBatch;
 use stemma_service::recall::{Effort, Search, Signal};
 use stemma_service::sources::SourceBatch;
@@ -80,8 +81,8 @@ pub fn evaluate(folder: &Path, variants: &[Variant]) -> Result<Evaluation> {
         anyhow::bail!("questions.jsonl: question {} has no evidence", blank + 1);
     }
     let scratch = tempfile::tempdir()?;
-    let service = Service::open(Config::on(scratch.path()))?;
-    let root = service.authenticate(service.local_key())?;
+    let (service, key) = Service::open(Config::on(scratch.path()))?;
+    let root = service.authenticate(&key)?;
     let principals = records(&folder.join("principals.jsonl"))?;
     service.put_principals(&root, PrincipalBatch { principals }).context("principals.jsonl")?;
     let call = Call { caller: root.clone(), who: Who::default() };

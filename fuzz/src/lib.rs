@@ -1,13 +1,10 @@
 //! What the targets share: the form of an input, and a store to try things on.
-//!
-//! A parser that is private to its crate is included by its path, so that no crate's interface grows for the fuzzer.
-//! That also leaves the server's and the models' dependencies out of the instrumented build.
 
 use std::io::{Cursor, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use stemma_graph::{Draft, Error, NewPrincipal, Reader, Store};
+use stemma_graph::{Draft, Error, NewPrincipal, Reader, Store, System};
 use zip::write::SimpleFileOptions;
 
 /// Starts the line that names each part of an input.
@@ -62,17 +59,18 @@ fn write(folder: &Path, name: &str, content: &[u8]) {
 
 pub const ANA: &str = "user:ana";
 
-static STORE: LazyLock<Arc<Store>> = LazyLock::new(|| {
-    let (store, _) = Store::open(&SCRATCH.join("store")).unwrap();
+static STORE: LazyLock<(Arc<Store>, System)> = LazyLock::new(|| {
+    let (store, system) = stemma_knowledge::open(&SCRATCH.join("store")).unwrap();
     store.write(|draft| draft.put_principals(&[NewPrincipal::new(ANA)])).unwrap();
-    store
+    (store, system)
 });
 
 /// Runs `trial` on a draft that is then dropped, so that no input depends on an earlier one.
-pub fn on_draft(mut trial: impl FnMut(&mut Draft<'_>, &Reader) -> stemma_graph::Result<()>) {
-    let refusal = STORE.write::<(), Error>(|draft| {
-        let reader = Reader::alone(draft.directory(), ANA)?;
-        trial(draft, &reader).and(Err(Error::Conflict("the trial is over".into())))
+pub fn on_draft(mut trial: impl FnMut(&mut Draft<'_>, &System, &Reader) -> stemma_graph::Result<()>) {
+    let (store, system) = &*STORE;
+    let refusal = store.write::<(), Error>(|draft| {
+        let reader = Reader::alone(system, draft.directory(), ANA)?;
+        trial(draft, system, &reader).and(Err(Error::Conflict("the trial is over".into())))
     });
-    assert!(!matches!(refusal, Err(Error::Storage(_) | Error::Corrupt { .. })), "{refusal:?}");
+    assert!(!matches!(refusal, Err(Error::Ledger(_) | Error::Storage(_))), "{refusal:?}");
 }

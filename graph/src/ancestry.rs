@@ -42,7 +42,7 @@ impl Snapshot {
 impl Node<'_> {
     /// The ids of the first hundred of [`Self::sources`], and how many there are.
     pub fn listed_sources(self) -> (Vec<String>, usize) {
-        let (view, snapshot) = (self.view, self.view.snapshot);
+        let (view, snapshot) = (self.shown().view, self.view.snapshot);
         let (parties, epoch) = (view.reader().map_or(&[][..], Reader::parties), snapshot.directory.epoch());
         let known = snapshot.ancestries.0.lock().get(&self.id()).cloned();
         let known = known.filter(|(revision, known)| {
@@ -60,6 +60,9 @@ impl Node<'_> {
         if snapshot.committed && ancestry.count >= LEAST_REMEMBERED {
             snapshot.ancestries.0.lock().put(self.id(), (snapshot.revision(), ancestry.clone()));
         }
-        (ancestry.first.iter().filter_map(|&id| view.reach(id)).map(Node::public_id).collect(), ancestry.count)
+        (
+            ancestry.first.iter().filter_map(|&id| Some(view.reach(id)?.source()?.id.to_string())).collect(),
+            ancestry.count,
+        )
     }
 }

@@ -1,17 +1,15 @@
 //! The changes that a ledger entry holds, and what each does to a snapshot.
 
-use serde::{Deserialize, Serialize};
-
 use crate::graph::Gate;
+use crate::ledger::stored::TypeChange;
 use crate::node::Body;
 use crate::revocation::Selector;
 use crate::source::SourceVersion;
-use crate::{Derived, Input, Key, NodeId, Principal, PrincipalId, Snapshot, entities, erasure};
+use crate::{Data, Derived, Input, Key, NodeId, Principal, PrincipalId, Snapshot, erasure};
 
-/// Stored with `postcard`, which knows variants and fields by position: new variants go last, and a change to the
-/// shape of an existing one needs a new store format.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub enum Change {
+/// [`crate::stored`] converts it to and from the form that the ledger holds.
+#[derive(Debug, Clone)]
+pub(crate) enum Change {
     /// The first change of every store.
     Genesis {
         secret: [u8; 32],
@@ -46,9 +44,9 @@ pub enum Change {
     Lifted(u64),
     Record {
         key: String,
-        value: Option<String>,
+        value: Option<Data>,
     },
-    Entities(entities::Change),
+    Entities(TypeChange),
     Erasure(erasure::Change),
 }
 
@@ -67,7 +65,7 @@ impl Snapshot {
             }
             Change::Derived(derived, inputs) => {
                 let (node, first) = (self.graph.next_id(), self.first_node_after(self.revision() - 1));
-                self.entities.index(node, &derived, &inputs, first);
+                self.projection.0.add(node, &derived, &inputs, first);
                 self.inheritance.index(node, &derived);
                 self.graph.add(Body::Derived(derived), &inputs, 0);
             }
@@ -77,7 +75,7 @@ impl Snapshot {
             Change::Revoked { selector, reason, by } => self.apply_revocation(selector, reason, by),
             Change::Lifted(number) => self.apply_lifting(number),
             Change::Record { key, value } => self.records.apply(key, value, self.revision()),
-            Change::Entities(change) => self.apply_entities(change),
+            Change::Entities(change) => self.project(|projection, view| projection.define(change, view)),
             Change::Erasure(change) => self.apply_erasure(change),
         }
     }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 pub(crate) const CHUNK: usize = 2048;
 
 #[derive(Debug, Clone)]
-pub(crate) struct Column<T> {
+pub struct Column<T> {
     chunks: Arc<Vec<Arc<Vec<T>>>>,
     len: usize,
 }
@@ -22,6 +22,10 @@ impl<T> Default for Column<T> {
 impl<T: Clone> Column<T> {
     pub fn len(&self) -> usize {
         self.len
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
     }
 
     pub fn get(&self, index: usize) -> Option<&T> {

@@ -1,18 +1,11 @@
 //! Summaries and patterns, as consolidation stores them.
 
-mod review;
-pub mod wording;
-
-use std::borrow::Cow;
-
 use chrono::Datelike;
-use serde::{Deserialize, Serialize};
 
-pub use self::review::Orphan;
-use crate::{MemoryKind, Node, Relation, Time, View};
+use crate::{Node, Time};
 
 /// A summary or a pattern. Its inputs all have one label, and its text depends on nothing else.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Digest {
     pub topic: Topic,
     pub text: Box<str>,
@@ -20,8 +13,8 @@ pub struct Digest {
     pub occurred_at: Time,
 }
 
-/// What a digest is about. Stored by position: new variants go last.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+/// What a digest is about.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Topic {
     /// What was said where these folded words appear. Which entity they name, if any, depends on the reader.
     Mention {
@@ -37,7 +30,7 @@ pub enum Topic {
 }
 
 /// A calendar month.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Month {
     pub year: i32,
     /// From 1.
@@ -51,36 +44,9 @@ impl Month {
     }
 }
 
-impl Digest {
-    pub fn kind(&self) -> MemoryKind {
-        match self.topic {
-            Topic::Mention { .. } | Topic::Collection { .. } => MemoryKind::Summary,
-            Topic::Recurrence(_) => MemoryKind::Pattern,
-        }
-    }
-
-    pub(crate) fn text<'v>(&'v self, _node: Node<'v>) -> Cow<'v, str> {
-        Cow::Borrowed(&self.text)
-    }
-
-    pub(crate) fn occurred_at(&self) -> Time {
-        self.occurred_at
-    }
-
-    /// Whether a reader who may see all its inputs gets it. That there is a summary of some words tells that they
-    /// are a name, so it is only for those who know that name.
-    pub(crate) fn is_listed(&self, view: &View<'_>) -> bool {
-        match &self.topic {
-            Topic::Mention { words, .. } => !view.entities_named(words).is_empty(),
-            Topic::Collection { .. } | Topic::Recurrence(_) => true,
-        }
-    }
-}
-
 impl Node<'_> {
-    /// Whether this source only repeats another's words, as the quoted part of a mail does. It says nothing new.
-    pub fn is_quotation(self) -> bool {
-        let mut inputs = self.view.snapshot.graph.inputs(self.id());
-        self.source().is_some_and(|source| source.author.is_none()) && inputs.any(|i| i.relation == Relation::Tethered)
+    /// Whether it is a digest of something that recurs, as opposed to a summary.
+    pub fn is_pattern(self) -> bool {
+        self.stored_digest().is_some_and(|digest| matches!(digest.topic, Topic::Recurrence(_)))
     }
 }

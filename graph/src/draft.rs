@@ -5,8 +5,11 @@ use std::ops::Deref;
 use chrono::{DateTime, SubsecRound, TimeDelta, Utc};
 
 use crate::graph::Gate;
+use crate::ledger::stored::{Convert, TypeChange};
 use crate::ledger::{Append, Content};
-use crate::{Change, Derived, Error, Input, Label, NodeId, Relation, Result, Snapshot, Store};
+use crate::{
+    Change, Derived, Error, Input, Label, NodeId, Reader, Records, Relation, Result, Snapshot, Store, Unfiltered, View,
+};
 
 pub struct Draft<'s> {
     pub(crate) store: &'s Store,
@@ -36,6 +39,25 @@ impl<'s> Draft<'s> {
     /// The moment at which the store learns what this draft writes.
     pub fn now(&self) -> DateTime<Utc> {
         self.at
+    }
+
+    /// As `reader` would see the store after this write. It leaves no receipt, so none of it may be given out.
+    pub fn view(&self, reader: &Reader) -> View<'_> {
+        self.snapshot.view(&self.store.system, reader)
+    }
+
+    pub fn records(&self) -> &Records {
+        &self.records
+    }
+
+    /// For this crate's own writes, which show nothing of what they find.
+    pub(crate) fn everything(&self) -> Unfiltered<'_> {
+        self.unfiltered(&self.store.system)
+    }
+
+    /// Declares, changes or removes an entity type. The [`crate::Projection`] gives it its meaning.
+    pub fn change_type(&mut self, change: TypeChange) -> Result<()> {
+        self.push(Change::Entities(change))
     }
 
     /// Writes a node that rests on `inputs`, whose order is kept: the quoted one goes first.
@@ -83,9 +105,9 @@ impl<'s> Draft<'s> {
     pub(crate) fn push(&mut self, change: Change) -> Result<()> {
         let content = self.content.get_or_insert_with(|| {
             self.snapshot.begin_entry(self.at);
-            Content::new()
+            Content::salted()
         });
-        content.push(&change)?;
+        content.push(&change.clone().convert())?;
         self.snapshot.apply(change);
         Ok(())
     }

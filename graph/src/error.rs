@@ -1,5 +1,7 @@
 //! What can go wrong in the store. Each message names its cause and is safe to show to the caller.
 
+use crate::ledger;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, Clone, thiserror::Error)]
@@ -23,15 +25,9 @@ pub enum Error {
     /// Worth trying again later.
     #[error("{0}")]
     Unavailable(String),
-    #[error("the ledger is damaged at revision {revision}: {reason}; restore it from a backup")]
-    Corrupt { revision: u64, reason: String },
-    #[error("the store has format {found}, but this version of Stemma reads up to {known}; upgrade Stemma")]
-    NewerFormat { found: u32, known: u32 },
-    #[error("another process is using the store in {0}")]
-    Locked(String),
-    /// Another node appended first. The store catches up and plans the write again.
-    #[error("another node wrote to the ledger first")]
-    Outrun,
+    /// The ledger is damaged, newer than this program, or in use.
+    #[error(transparent)]
+    Ledger(ledger::Error),
     #[error("storage failed: {0}")]
     Storage(String),
 }
@@ -65,5 +61,16 @@ impl Error {
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
         Self::Storage(error.to_string())
+    }
+}
+
+impl From<ledger::Error> for Error {
+    fn from(error: ledger::Error) -> Self {
+        match error {
+            ledger::Error::Invalid(detail) => Self::Invalid(detail),
+            ledger::Error::Unavailable(detail) => Self::Unavailable(detail),
+            ledger::Error::Storage(detail) => Self::Storage(detail),
+            other => Self::Ledger(other),
+        }
     }
 }

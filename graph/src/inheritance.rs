@@ -10,7 +10,7 @@ use crate::node::Body;
 use crate::receipt::{Receipt, ReceiptKind};
 use crate::{
     Change, Derived, Draft, Error, Input, Label, Node, NodeId, NodeKind, PrincipalId, Reader, Relation, Result,
-    Snapshot, View,
+    Snapshot,
 };
 
 const MOST_NAMED_INPUTS: usize = 100_000;
@@ -45,7 +45,7 @@ pub struct InRun {
 }
 
 /// A read that something was written after. Its inputs are the nodes that the read showed.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct Reading {
     pub receipt: u64,
     pub kind: ReceiptKind,
@@ -118,7 +118,8 @@ impl Draft<'_> {
         Error::check_limit("derived_from", count, MOST_NAMED_INPUTS, "entries")?;
         let mut inputs = Vec::new();
         if !(sources.is_empty() && memories.is_empty()) {
-            let view = View::new(self, reader.cloned());
+            let (everything, own) = (self.everything(), reader.map(|reader| self.view(reader)));
+            let view = own.as_ref().unwrap_or(&everything);
             for id in sources {
                 inputs.extend(view.source(id).ok_or_else(|| Error::not_found("source", id))?.cited());
             }
@@ -128,7 +129,7 @@ impl Draft<'_> {
             }
         }
         for id in manifests {
-            let manifest = self.store.receipts().manifest(self, id, reader)?;
+            let manifest = self.manifest(self.store.receipts(), id, reader)?;
             inputs.push(Relation::Saw.of(self.reading(manifest)?));
         }
         Ok(inputs)
@@ -161,7 +162,7 @@ impl Draft<'_> {
     /// Opens something that was written in a run to `readers` as well. What it rests on still restricts it.
     /// Returns whether it was written in a run.
     pub fn widen(&mut self, node: NodeId, readers: &[PrincipalId]) -> Result<bool> {
-        let view = View::new(self, None);
+        let view = self.everything();
         let written = view.node(node).map(|node| node.source_node().unwrap_or(node));
         let widened = written.into_iter().flat_map(Node::inputs).filter_map(|(input, _)| {
             let (run, readers) = (input.audience()?.run.clone(), [&input.readers()?, readers].concat());
@@ -188,7 +189,7 @@ impl Draft<'_> {
     }
 
     fn receipts_after(&self, run: &str, number: u64) -> Result<Vec<Receipt>> {
-        self.store.receipts().scan(ReceiptScan::OfRun(run), number, usize::MAX)
+        Ok(self.store.receipts().scan(ReceiptScan::OfRun(run), number, usize::MAX)?)
     }
 
     fn reading(&mut self, receipt: Receipt) -> Result<NodeId> {

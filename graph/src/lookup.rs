@@ -19,7 +19,7 @@ const SHARDS: usize = 1024;
 type Slot = (u32, u32);
 
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Lookup {
+pub struct Lookup {
     shards: Option<Arc<[RwLock<HashTable<Slot>>]>>,
     hasher: foldhash::quality::RandomState,
     /// No position that this copy has stored is this high.

@@ -2,26 +2,13 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 use crate::digest::Digest;
 use crate::fact::{Fact, Verdict};
 use crate::source::Source;
-use crate::{Audience, PrincipalId, Reading, Time};
-
-/// A node's place in the order of writing. It is stable for the life of a store, and never shown to a reader: it
-/// would tell how much was written in between.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct NodeId(pub u32);
-
-impl NodeId {
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
+use crate::{Audience, Data, NodeId, PrincipalId, Reading, Time};
 
 /// How a node depends on one of its inputs. Revoking or erasing the input hides the node under every relation.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Relation {
     /// Hidden when the input is unreadable or edited away. A passage cites its source.
     Cites,
@@ -33,7 +20,7 @@ pub enum Relation {
     Describes,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Input {
     pub node: NodeId,
     pub relation: Relation,
@@ -50,8 +37,8 @@ impl Relation {
     }
 }
 
-/// A node that never changes once it is written. Stored by position: new variants go last.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+/// A node that never changes once it is written.
+#[derive(Debug, Clone)]
 pub enum Derived {
     /// What erasure leaves of any of the others.
     Erased,
@@ -65,13 +52,13 @@ pub enum Derived {
 }
 
 /// Derived text that recall does not search, such as an artifact, a run's hypothesis or a merge statement.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct Note {
     /// What it is, as lineage shows it: `artifact`, `hypothesis`, …
     pub kind: String,
     pub text: String,
-    /// Whatever else its kind needs, as JSON.
-    pub data: String,
+    /// Whatever else its kind needs.
+    pub data: Option<Data>,
     pub by: Option<PrincipalId>,
     pub run: Option<String>,
     pub occurred_at: Time,

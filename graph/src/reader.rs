@@ -1,10 +1,12 @@
 //! A reader: everyone who will see an answer.
 
-use crate::{Directory, Error, PrincipalId, PrincipalKind, Result};
+use crate::{Directory, Error, PrincipalId, PrincipalKind, Result, System};
 
 /// The asker, the agent and the room, resolved against one state of the directory.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Reader {
+    /// Of the store that it is a reader of.
+    pub(crate) system: System,
     asker: PrincipalId,
     agent: Option<PrincipalId>,
     room: Vec<PrincipalId>,
@@ -18,6 +20,7 @@ pub struct Reader {
 impl Reader {
     /// `vouched` says that the asker's own key or a run engine makes the call: only then does `acts_for` apply.
     pub fn new(
+        system: &System,
         directory: &Directory,
         asker: PrincipalId,
         agent: Option<PrincipalId>,
@@ -34,14 +37,22 @@ impl Reader {
         if let Some(&empty) = room.iter().find(|&&entry| directory.expand(&[entry]).is_empty()) {
             return Err(Error::Invalid(format!("room: `{}` has no active member", directory.get(empty).id)));
         }
-        let alone = Self { asker, agent: None, room: Vec::new(), vouched, parties: vec![asker], borrowers: Vec::new() };
+        let alone = Self {
+            system: system.clone(),
+            asker,
+            agent: None,
+            room: Vec::new(),
+            vouched,
+            parties: vec![asker],
+            borrowers: Vec::new(),
+        };
         let reader = alone.joined(directory, agent, room)?;
         Ok(Self { agent, ..reader })
     }
 
     /// One person or agent, with nobody looking on.
-    pub fn alone(directory: &Directory, asker: &str) -> Result<Self> {
-        Self::new(directory, directory.resolve(asker)?, None, &[], false)
+    pub fn alone(system: &System, directory: &Directory, asker: &str) -> Result<Self> {
+        Self::new(system, directory, directory.resolve(asker)?, None, &[], false)
     }
 
     /// This reader with another agent and room looking on, as a run's do. Who acts stays the same.

@@ -1,28 +1,25 @@
-//! Keyed JSON values in the ledger, for state that has no inputs: settings, cursors, a run's events.
+//! Keyed values in the ledger, for state that has no inputs: settings, cursors, a run's events.
 //!
-//! No view guards a record and no erasure reaches one, so text that may derive from a source belongs in a node.
+//! A record has no readers, so reading one takes the [`crate::System`] or a draft, and text that may derive from a source
+//! belongs in a node.
 
 use std::ops::Bound;
-use std::sync::Arc;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{Change, Draft, Error, Result};
+use crate::{Change, Data, Draft, Result};
 
 #[derive(Debug, Clone)]
 pub struct Record {
     /// The revision that last wrote it.
     pub revision: u64,
-    json: Arc<str>,
+    pub(crate) data: Data,
 }
 
 impl Record {
     pub fn value<T: DeserializeOwned>(&self) -> Result<T> {
-        serde_json::from_str(&self.json).map_err(|_| Error::Corrupt {
-            revision: self.revision,
-            reason: format!("a record is not a {}", std::any::type_name::<T>()),
-        })
+        Ok(self.data.read(format_args!("a record in revision {} of the ledger", self.revision))?)
     }
 }
 
@@ -46,9 +43,9 @@ impl Records {
         later.map_while(move |(key, record)| Some((key.strip_prefix(&prefix)?, record)))
     }
 
-    pub(crate) fn apply(&mut self, key: String, value: Option<String>, revision: u64) {
+    pub(crate) fn apply(&mut self, key: String, value: Option<Data>, revision: u64) {
         match value {
-            Some(json) => self.0.insert(key, Record { revision, json: json.into() }),
+            Some(data) => self.0.insert(key, Record { revision, data }),
             None => self.0.remove(&key),
         };
     }
@@ -57,11 +54,11 @@ impl Records {
 impl Draft<'_> {
     /// Stores nothing if the record already has this value.
     pub fn put_record(&mut self, key: &str, value: &impl Serialize) -> Result<()> {
-        let json = serde_json::to_string(value).map_err(|error| Error::Storage(error.to_string()))?;
-        if self.records.record(key).is_some_and(|record| *record.json == json) {
+        let data = Data::of(value)?;
+        if self.records.record(key).is_some_and(|record| record.data == data) {
             return Ok(());
         }
-        self.push(Change::Record { key: key.into(), value: Some(json) })
+        self.push(Change::Record { key: key.into(), value: Some(data) })
     }
 
     pub fn remove_record(&mut self, key: &str) -> Result<()> {

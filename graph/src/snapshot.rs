@@ -7,17 +7,17 @@ use chrono::{DateTime, TimeDelta, Utc};
 
 use crate::ancestry::Ancestries;
 use crate::column::Column;
-use crate::entities::Entities;
 use crate::erasure::Erasures;
 use crate::graph::Graph;
 use crate::id::Mint;
 use crate::inheritance::Inheritance;
 use crate::ledger::Hash;
 use crate::lookup::Interner;
+use crate::projection::{Projected, Projection};
 use crate::revocation::Revocations;
 use crate::source::Sources;
 use crate::visibility::Cache;
-use crate::{Directory, IdKind, NodeId, Records};
+use crate::{Directory, IdKind, NodeId, Records, System};
 
 /// [`Snapshot::changed_since`] remembers this many changed nodes, or in a larger store as many as it has: whoever is
 /// further behind starts afresh, which is then no more work.
@@ -49,8 +49,10 @@ struct Revision {
     mark: u64,
 }
 
+/// By itself it tells only revisions, times, ids and the directory. Content and records take the store's [`System`].
 #[derive(Clone)]
 pub struct Snapshot {
+    pub(crate) system: System,
     pub(crate) graph: Graph,
     pub(crate) directory: Directory,
     pub(crate) sources: Sources,
@@ -58,7 +60,7 @@ pub struct Snapshot {
     pub(crate) revocations: Revocations,
     pub(crate) inheritance: Inheritance,
     pub(crate) records: Records,
-    pub(crate) entities: Entities,
+    pub(crate) projection: Projected,
     pub(crate) erasures: Erasures,
     pub(crate) cache: Arc<Cache>,
     pub(crate) ancestries: Arc<Ancestries>,
@@ -74,8 +76,9 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    pub(crate) fn empty() -> Self {
+    pub(crate) fn empty(system: System, projection: impl Projection) -> Self {
         Self {
+            system,
             graph: Graph::default(),
             directory: Directory::default(),
             sources: Sources::default(),
@@ -83,7 +86,7 @@ impl Snapshot {
             revocations: Revocations::default(),
             inheritance: Inheritance::default(),
             records: Records::default(),
-            entities: Entities::default(),
+            projection: Projected::new(projection),
             erasures: Erasures::default(),
             cache: Arc::default(),
             ancestries: Arc::default(),
@@ -155,7 +158,8 @@ impl Snapshot {
         &self.directory
     }
 
-    pub fn records(&self) -> &Records {
+    pub fn records(&self, system: &System) -> &Records {
+        system.check(&self.system);
         &self.records
     }
 

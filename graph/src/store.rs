@@ -7,20 +7,17 @@ use std::time::Duration;
 use arc_swap::ArcSwap;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use crate::ledger::{self, Append, Lease, Ledger};
-use crate::receipt::Receipts;
-use crate::{Change, Draft, Error, Result, Snapshot};
+use crate::ledger::{self, Append, Lease, Ledger, Receipts};
+use crate::replay::replay;
+use crate::{Change, Draft, Error, Projection, Result, Snapshot, System};
 
 /// A write that other nodes have outrun this often asks them to wait, or a slow plan might never commit.
 const OUTRUNS_BEFORE_TURN: u32 = 2;
 const TURN: Duration = Duration::from_secs(10);
 const MOST_BACK_OFF: Duration = Duration::from_millis(20);
 
-/// The capability to see every node, whoever may read it. Only whoever opens a store gets one.
-#[derive(Debug, Clone)]
-pub struct System(());
-
 pub struct Store {
+    pub(crate) system: System,
     ledger: Arc<dyn Ledger>,
     receipts: Receipts,
     /// What readers see: only what is durable.
@@ -47,13 +44,17 @@ impl Tip {
 
 impl Store {
     /// Opens the store in `folder` on SQLite, creating it if need be.
-    pub fn open(folder: &Path) -> Result<(Arc<Self>, System)> {
-        Self::on(ledger::open(folder, None)?)
+    pub fn open(folder: &Path, projection: impl Projection) -> Result<(Arc<Self>, System)> {
+        Self::on(ledger::open(folder, None)?, projection)
     }
 
-    pub fn on(ledger: Arc<dyn Ledger>) -> Result<(Arc<Self>, System)> {
-        let snapshot = ledger::replay(&*ledger, Snapshot::empty())?;
+    /// A ledger of an earlier format is upgraded, once all of it has been read and found sound.
+    pub fn on(ledger: Arc<dyn Ledger>, projection: impl Projection) -> Result<(Arc<Self>, System)> {
+        let system = System::unique();
+        let snapshot = replay(&*ledger, Snapshot::empty(system.clone(), projection))?;
+        ledger.upgrade()?;
         let store = Self {
+            system: system.clone(),
             receipts: Receipts::start(ledger.clone())?,
             ledger,
             tip: Mutex::new(Tip::at(&snapshot)),
@@ -65,24 +66,17 @@ impl Store {
             0 => draft.push(Change::Genesis { secret: rand::random() }),
             _ => Ok(()),
         })?;
-        Ok((Arc::new(store), System(())))
+        Ok((Arc::new(store), system))
     }
 
     /// The memory as of every write that has been acknowledged, by this node or any other.
     pub fn snapshot(&self) -> Result<Arc<Snapshot>> {
         let known = self.published.load().revision();
-        match self.ledger.head_elsewhere()? {
-            Some(head) if head > known => {
-                let syncing = self.syncing.lock();
-                if self.published.load().revision() < head {
-                    self.catch_up(&syncing)?;
-                }
+        if let Some(head) = self.ledger.head_elsewhere()?.filter(|&head| head > known) {
+            let syncing = self.syncing.lock();
+            if self.published.load().revision() < head {
+                self.catch_up(&syncing)?;
             }
-            Some(head) if head < known => {
-                let reason = "the database has lost entries that this node has seen".into();
-                return Err(Error::Corrupt { revision: head + 1, reason });
-            }
-            _ => {}
         }
         Ok(self.published.load_full())
     }
@@ -98,14 +92,14 @@ impl Store {
                 break written;
             }
             outruns += 1;
-            has_turn = outruns >= OUTRUNS_BEFORE_TURN && self.lease(Lease::Turn, TURN)?;
+            has_turn = outruns >= OUTRUNS_BEFORE_TURN && self.lease(Lease::Appending, TURN)?;
             if !has_turn {
                 std::thread::sleep((Duration::from_millis(1) * (outruns - 1)).min(MOST_BACK_OFF));
             }
         };
         if has_turn {
             // If this fails, the turn ends by itself.
-            self.lease(Lease::Turn, Duration::ZERO).ok();
+            self.lease(Lease::Appending, Duration::ZERO).ok();
         }
         written
     }
@@ -118,7 +112,7 @@ impl Store {
         self.snapshot()?;
         let mut tip = self.tip.lock();
         let mut draft = Draft::new(self, tip.snapshot.clone());
-        let answer = plan(&mut draft)?;
+        let answer = tracing::debug_span!("plan").in_scope(|| plan(&mut draft))?;
         if let Some((append, snapshot)) = draft.seal() {
             tip.waiting.push(append);
             tip.snapshot = snapshot;
@@ -129,14 +123,22 @@ impl Store {
         let syncing = self.syncing.lock();
         match outcome.get_or_init(|| self.sync(&syncing)) {
             Ok(()) => Ok(Some(answer)),
-            Err(Error::Outrun) => Ok(None),
+            Err(Error::Ledger(ledger::Error::Outrun)) => Ok(None),
             Err(error) => Err(error.clone().into()),
         }
     }
 
+    /// As [`Self::write`]. With `dry_run`, the plan is carried out on a draft that is then thrown away.
+    pub fn write_or_rehearse<T>(&self, dry_run: bool, mut plan: impl FnMut(&mut Draft<'_>) -> Result<T>) -> Result<T> {
+        if !dry_run {
+            return self.write(plan);
+        }
+        plan(&mut Draft::new(self, Snapshot::clone(&*self.snapshot()?)))
+    }
+
     /// See [`Ledger::lease`].
     pub fn lease(&self, lease: Lease, term: Duration) -> Result<bool> {
-        self.ledger.lease(lease, term)
+        Ok(self.ledger.lease(lease, term)?)
     }
 
     /// Waits until this node knows a revision after `revision`, or for `patience`. It learns of other nodes' writes
@@ -151,7 +153,8 @@ impl Store {
     }
 
     /// The raw log, which holds all content.
-    pub fn ledger(&self, _: &System) -> &dyn Ledger {
+    pub fn ledger(&self, system: &System) -> &dyn Ledger {
+        system.check(&self.system);
         &*self.ledger
     }
 
@@ -165,14 +168,15 @@ impl Store {
             }
             (std::mem::take(&mut tip.waiting), tip.snapshot.clone())
         };
-        match self.ledger.append(&group) {
+        let _span = tracing::debug_span!("sync", entries = group.len()).entered();
+        match self.ledger.append(&group).map_err(Error::from) {
             Ok(()) => {
                 self.publish(snapshot);
                 Ok(())
             }
             Err(error) => {
                 self.roll_back(&error);
-                if matches!(error, Error::Outrun) {
+                if matches!(error, Error::Ledger(ledger::Error::Outrun)) {
                     self.catch_up(syncing)?;
                 }
                 Err(error)
@@ -182,11 +186,13 @@ impl Store {
 
     fn catch_up(&self, _syncing: &MutexGuard<'_, ()>) -> Result<()> {
         let known = self.published.load_full();
-        let latest = ledger::replay(&*self.ledger, Snapshot::clone(&known))?;
+        let latest = replay(&*self.ledger, Snapshot::clone(&known))?;
         if latest.revision() > known.revision() {
             // Writes first: one that a reader of the new snapshot sends must not be planned on the old tip.
             let mut tip = self.tip.lock();
-            std::mem::replace(&mut *tip, Tip::at(&latest)).outcome.get_or_init(|| Err(Error::Outrun));
+            std::mem::replace(&mut *tip, Tip::at(&latest))
+                .outcome
+                .get_or_init(|| Err(Error::Ledger(ledger::Error::Outrun)));
             self.publish(latest);
         }
         Ok(())

@@ -1,7 +1,8 @@
 //! Readers that turn exports, mail, documents and tables into records.
 //!
 //! [`import`] lists a file, folder or archive, hands each changed file to the reader of its format, and streams the
-//! records to a [`Destination`] in batches. What must hold whoever imports is decided there, not here.
+//! records to a [`Destination`] in batches. What must hold whoever imports is decided on the store's side, in
+//! [`reconcile`].
 //!
 //! ```
 //! use stemma_ingest::{DocumentKind, Parser};
@@ -20,6 +21,7 @@ mod lines;
 mod listing;
 mod mail;
 pub mod protocol;
+pub mod reconcile;
 pub mod report;
 mod rules;
 #[cfg(test)]

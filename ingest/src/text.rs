@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::io::{self, BufRead, BufReader, Read};
 
-use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, Utc};
+use chrono::{DateTime, Offset, Utc};
 use encoding_rs::{Encoding, UTF_8};
+use stemma_text::dates::{DateOrder, Moment};
 
 use crate::Fault;
 
@@ -61,28 +62,19 @@ pub(crate) fn filled(text: &str) -> Option<String> {
     Some(one_line(text)).filter(|line| !line.is_empty())
 }
 
-const ZONED_TIMES: [&str; 2] = ["%Y-%m-%d %H:%M:%S%.f %#z", "%Y-%m-%d %H:%M %#z"];
-const LOCAL_TIMES: [&str; 3] = ["%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d %H:%M", "%Y/%m/%d %H:%M:%S"];
-const DAYS: [&str; 8] =
-    ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y年%m月%d日", "%d %B %Y", "%B %d, %Y", "%B %d %Y", "%d-%b-%Y"];
-
 /// Reads a time whose spelling can mean one thing only; `03/04/2026` is not one. Without a zone it is UTC.
 pub(crate) fn time(text: &str) -> Option<DateTime<Utc>> {
     let text = text.trim();
     if let Ok(time) = DateTime::parse_from_rfc3339(text).or_else(|_| DateTime::parse_from_rfc2822(text)) {
         return Some(time.to_utc());
     }
-    // chrono's `%Y` takes "26" for the year 26.
+    // With a short year, any of the three numbers could be the year.
     if !text.as_bytes().windows(4).any(|four| four.iter().all(u8::is_ascii_digit)) {
         return None;
     }
-    let spaced = text.replacen('T', " ", 1);
-    let zoned = ZONED_TIMES.iter().find_map(|format| DateTime::parse_from_str(&spaced, format).ok());
-    let local = || LOCAL_TIMES.iter().find_map(|format| NaiveDateTime::parse_from_str(&spaced, format).ok());
-    let day = || DAYS.iter().find_map(|format| NaiveDate::parse_from_str(text, format).ok());
-    zoned
-        .map(|time| time.to_utc())
-        .or_else(|| Some(local().or_else(|| Some(day()?.and_time(NaiveTime::MIN)))?.and_utc()))
+    let moment = Moment::parse(text, DateOrder::DayFirst)?;
+    let zoned = moment.date.and_time(moment.time).and_local_timezone(moment.offset.unwrap_or(Utc.fix())).single()?;
+    (Moment::parse(text, DateOrder::MonthFirst) == Some(moment)).then(|| zoned.to_utc())
 }
 
 #[cfg(test)]

@@ -2,10 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 use stemma_graph::fact::Origin;
-use stemma_graph::{Draft, Node, NodeKind, Result, Snapshot};
+use stemma_graph::{Draft, Node, NodeKind, Records, Result};
 use utoipa::ToSchema;
-
-use crate::kin;
 
 /// One record for each upgrade, under the revision from which it holds.
 const VERSIONS: &str = "lineage/version/";
@@ -26,7 +24,7 @@ impl ActivityKind {
     /// `None` for a source, which comes from outside.
     pub(crate) fn of(node: Node<'_>) -> Option<Self> {
         match node.kind() {
-            NodeKind::Source => kin::run_of(node).map(|_| Self::Writing),
+            NodeKind::Source => node.run().map(|_| Self::Writing),
             NodeKind::Passage => Some(Self::Cutting),
             NodeKind::Digest => Some(Self::Consolidation),
             _ if node.fact().is_some_and(|fact| fact.is_extracted()) => Some(Self::Extraction),
@@ -55,13 +53,12 @@ pub struct Activity {
 }
 
 impl Activity {
-    pub(crate) fn of(node: Node<'_>) -> Option<Self> {
-        let snapshot = node.view().snapshot();
+    pub(crate) fn of(node: Node<'_>, records: &Records) -> Option<Self> {
         Some(Self {
             kind: ActivityKind::of(node)?,
             model: model_of(node).map(Into::into),
-            version: version_at(snapshot, snapshot.revision_of(node.id())),
-            run: kin::run_of(node).map(Into::into),
+            version: version_at(records, node.view().snapshot().revision_of(node.id())),
+            run: node.run().map(Into::into),
         })
     }
 }
@@ -70,15 +67,15 @@ pub(crate) fn model_of(node: Node<'_>) -> Option<&str> {
     if let Origin::Extracted { by, .. } = &node.fact()?.origin { by.as_deref() } else { None }
 }
 
-fn version_at(snapshot: &Snapshot, revision: u64) -> Option<String> {
-    let upgrades = snapshot.records().under(VERSIONS, "").map(|(_, record)| record);
+fn version_at(records: &Records, revision: u64) -> Option<String> {
+    let upgrades = records.under(VERSIONS, "").map(|(_, record)| record);
     upgrades.take_while(|record| record.revision <= revision).last()?.value().ok()
 }
 
 /// Notes that this version writes from now on, unless it was the last one to.
 pub fn note_version(draft: &mut Draft<'_>) -> Result<()> {
     let (version, revision) = (env!("CARGO_PKG_VERSION"), draft.revision());
-    if version_at(draft, revision).as_deref() == Some(version) {
+    if version_at(draft.records(), revision).as_deref() == Some(version) {
         return Ok(());
     }
     draft.put_record(&format!("{VERSIONS}{revision:020}"), &version)

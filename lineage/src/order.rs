@@ -1,7 +1,7 @@
 //! The order in which nodes are listed. It follows their content, because the order of writing depends on how
 //! consolidation was batched, and so on what is hidden.
 
-use stemma_graph::Node;
+use stemma_graph::{Node, View};
 
 /// Keeps the first `count` of `items`, ordered by time, kind, source and words.
 pub(crate) fn first<'v, T: Copy>(items: &mut Vec<T>, count: usize, node: impl Fn(T) -> Node<'v>) {
@@ -19,11 +19,20 @@ pub(crate) fn first<'v, T: Copy>(items: &mut Vec<T>, count: usize, node: impl Fn
         tied.sort_by_cached_key(|&(_, item)| {
             let node = node(item);
             let quoted = node.quoted();
-            let source = quoted.and_then(Node::source).map(|source| &*source.id);
+            let source = node.source_id();
             let words = if quoted.is_some_and(|quoted| quoted.id() == node.id()) { "".into() } else { node.text() };
             (source, quoted.and_then(Node::place), words, node.id())
         });
         items.extend(tied.iter().map(|&(_, item)| item));
     }
     items.truncate(count);
+}
+
+/// All of `nodes`, in order. Comparing them shows none.
+pub(crate) fn all<'v>(view: &View<'_>, nodes: &[Node<'v>]) -> Vec<Node<'v>> {
+    view.weigh(|| {
+        let mut nodes = nodes.to_vec();
+        first(&mut nodes, usize::MAX, |node| node);
+        nodes
+    })
 }

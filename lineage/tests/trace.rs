@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rand::prelude::*;
 use stemma_graph::fact::Fact;
-use stemma_graph::{Derived, Draft, Input, NewPrincipal, NewSource, NodeId, Reader, Relation, Status, Store};
+use stemma_graph::{Derived, Draft, Input, NewPrincipal, NewSource, NodeId, Reader, Relation, Status};
 use stemma_lineage::{Direction, Drawing, Question, Root};
 
 fn source(draft: &mut Draft<'_>, id: &str, reader: &str) -> NodeId {
@@ -35,7 +35,7 @@ struct Model {
 fn both_directions_agree_with_a_model_of_hidden_tethered_and_retired_nodes() {
     for seed in 0..20 {
         let (folder, mut model) = (tempfile::tempdir().unwrap(), Vec::<Model>::new());
-        let (store, _) = Store::open(folder.path()).unwrap();
+        let (store, system) = stemma_knowledge::open(folder.path()).unwrap();
         let build = |draft: &mut Draft<'_>| {
             let mut rng = StdRng::seed_from_u64(seed);
             for (id, reader) in [("a", "user:ana"), ("b", "user:ana"), ("c", "user:ana"), ("secret", "user:bo")] {
@@ -58,13 +58,14 @@ fn both_directions_agree_with_a_model_of_hidden_tethered_and_retired_nodes() {
         };
         store.write(build).unwrap();
         let snapshot = store.snapshot().unwrap();
-        let view = snapshot.view(&Reader::alone(snapshot.directory(), "user:ana").unwrap());
+        let view = snapshot.view(&system, &Reader::alone(&system, snapshot.directory(), "user:ana").unwrap());
         let id = |node: usize| view.reach(NodeId(node as u32)).unwrap().public_id();
         for (node, known) in model.iter().enumerate().filter(|(_, known)| !known.hidden) {
             let own = id(node);
             let listed = |direction| {
                 let root = if node < 4 { Root::Source(&own) } else { Root::Memory(&own) };
-                let lineage = Question::new(root, direction).answer(&view, store.receipts()).unwrap();
+                let lineage =
+                    Question::new(root, direction).answer(&view, snapshot.records(&system), store.receipts()).unwrap();
                 lineage.nodes.into_iter().skip(1).map(|node| node.id).collect::<BTreeSet<_>>()
             };
             let is_below =
@@ -78,15 +79,15 @@ fn both_directions_agree_with_a_model_of_hidden_tethered_and_retired_nodes() {
 #[test]
 fn a_chain_of_100_000_is_counted_and_drawn() {
     let folder = tempfile::tempdir().unwrap();
-    let (store, _) = Store::open(folder.path()).unwrap();
+    let (store, system) = stemma_knowledge::open(folder.path()).unwrap();
     let build = |draft: &mut Draft<'_>| {
         let top = source(draft, "top", "user:ana");
         Ok::<_, stemma_graph::Error>((0..100_000).fold(top, |last, _| fact(draft, vec![Relation::Cites.of(last)])))
     };
     store.write(build).unwrap();
     let snapshot = store.snapshot().unwrap();
-    let view = snapshot.view(&Reader::alone(snapshot.directory(), "user:ana").unwrap());
+    let view = snapshot.view(&system, &Reader::alone(&system, snapshot.directory(), "user:ana").unwrap());
     let question = Question { limit: 10_000, ..Question::new(Root::Source("top"), Direction::Down) };
-    let lineage = question.answer(&view, store.receipts()).unwrap();
+    let lineage = question.answer(&view, snapshot.records(&system), store.receipts()).unwrap();
     assert!(lineage.draw(Drawing::Tree).ends_with("cut short: 9999 of 100000 nodes\n"));
 }

@@ -1,23 +1,18 @@
-//! Outgoing HTTP.
+//! Calls to other servers: one HTTP client, and one client for OpenAI-compatible routes.
+//!
+//! ```
+//! use stemma_outbound::{OpenAiRoute, SetupError};
+//!
+//! let embeddings = OpenAiRoute::new("https://models.example/v1/", "embeddings", Some("secret"))?;
+//! assert_eq!(embeddings.base_url(), "https://models.example/v1");
+//! assert!(!format!("{embeddings:?}").contains("secret"));
+//! assert_eq!(OpenAiRoute::new("ftp://models.example", "embeddings", None).err(), Some(SetupError::Address));
+//! # Ok::<(), SetupError>(())
+//! ```
 
-use ureq::config::ConfigBuilder;
-use ureq::tls::{RootCerts, TlsConfig};
-use ureq::typestate::AgentScope;
+mod client;
+mod openai;
+mod resolver;
 
-/// Makes `ring` the process's TLS provider: it builds with a C compiler alone.
-pub fn install_tls() {
-    // It fails only if a provider is installed already.
-    tls_provider().install_default().ok();
-}
-
-#[expect(deprecated, reason = "ring has no post-quantum key exchange")]
-pub fn tls_provider() -> rustls::crypto::CryptoProvider {
-    rustls::crypto::ring::default_provider()
-}
-
-/// A client that trusts the platform's certificates, and returns an error status as a response.
-pub fn web_client() -> ConfigBuilder<AgentScope> {
-    install_tls();
-    let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build();
-    ureq::Agent::config_builder().tls_config(tls).http_status_as_error(false)
-}
+pub use client::{install_tls, model_client, tls_provider, web_client};
+pub use openai::{CallError, Limits, OpenAiRoute, SetupError};

@@ -8,10 +8,12 @@ use std::hash::{BuildHasher, Hash};
 use fixedbitset::FixedBitSet;
 use foldhash::HashMap;
 use foldhash::quality::FixedState;
-use stemma_graph::{MemoryKind, Node, NodeId, NodeSet, SourceKind, Symbol, View};
+use stemma_graph::{Node, NodeId, NodeSet, SourceKind, Symbol, View};
+use stemma_knowledge::MemoryKind;
+use stemma_knowledge::prelude::*;
 
-use crate::conversation::{Conversation, Conversations, Turn};
-use crate::processor::{accelerated, bit_selector, ones};
+use crate::conversation::{Conversation, ConversationTurn, Conversations};
+use crate::cpu_features::{accelerated, bit_selector, ones};
 use crate::words::{BLOCK, document};
 
 const NONE: u32 = u32::MAX;
@@ -26,7 +28,7 @@ pub type TextId = u32;
 #[derive(Clone, Copy)]
 pub struct Entry {
     pub conversation: Conversation,
-    pub turn: Turn,
+    pub turn: ConversationTurn,
     /// The entry of the passage that it is or quotes.
     anchor: u32,
     collection: Option<Symbol>,
@@ -67,8 +69,8 @@ pub struct Catalog {
     originals: NodeSet,
     pub conversations: Conversations,
     /// What has yet to leave `conversations`, and to join them.
-    leaving: Vec<(Conversation, Turn)>,
-    joining: Vec<(Conversation, Turn)>,
+    leaving: Vec<(Conversation, ConversationTurn)>,
+    joining: Vec<(Conversation, ConversationTurn)>,
     pub passages: NodeSet,
     /// Written facts and field values.
     pub facts: NodeSet,
@@ -187,7 +189,7 @@ impl Catalog {
         let cited = || cited().map(|input| input.passages().next().unwrap_or(input));
         let anchor = if source.is_some() { Some(slot) } else { cited().and_then(|n| Some(self.get(n.id().0)?.anchor)) };
         let anchor = anchor.unwrap_or(NONE);
-        let title = source.and_then(|source| source.title.as_deref());
+        let title = node.title();
         let (conversation, is_threaded) = match (source.map(|source| source.kind), node.collection(), node.thread()) {
             (_, collection, Some(thread)) => (hash((0, collection, thread)), true),
             (Some(SourceKind::Message), Some(collection), None) => (hash((1, collection)), false),
@@ -201,7 +203,7 @@ impl Catalog {
         let last_mark = words.chars().rev().find(|&c| c.is_alphanumeric() || "?？".contains(c));
         Entry {
             conversation: Conversation::new(conversation, is_threaded),
-            turn: Turn {
+            turn: ConversationTurn {
                 second: time.timestamp(),
                 nanosecond: time.timestamp_subsec_nanos(),
                 source: source_node,
@@ -215,7 +217,7 @@ impl Catalog {
             },
             anchor,
             collection: source.and_then(|source| source.collection),
-            content: hash((source.map(|source| &source.id), quoted, &*words)) as u32,
+            content: hash((source.and_then(|_| node.source_id()), quoted, &*words)) as u32,
             caption: hash(document::caption(node)) as u32,
             version: source.map_or(0, |source| source.version),
         }

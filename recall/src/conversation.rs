@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use stemma_graph::{MemoryKind, PrincipalId};
+use stemma_graph::PrincipalId;
+use stemma_knowledge::MemoryKind;
 
 use crate::catalog::TextId;
 
@@ -26,7 +27,7 @@ impl Conversation {
 
 /// What it takes to place a memory in its conversation, and to score it there.
 #[derive(Clone, Copy)]
-pub struct Turn {
+pub struct ConversationTurn {
     pub second: i64,
     pub nanosecond: u32,
     pub source: u32,
@@ -43,7 +44,7 @@ pub struct Turn {
 /// Sorts the turns of one conversation into reading order.
 pub type Order = (i64, u32, u32, u32, u32);
 
-impl Turn {
+impl ConversationTurn {
     pub fn order(&self) -> Order {
         (self.second, self.nanosecond, self.source, self.ordinal, self.node)
     }
@@ -55,11 +56,11 @@ impl Turn {
 
 #[derive(Default)]
 pub struct Conversations {
-    periods: BTreeMap<(Conversation, i64), Vec<Turn>>,
+    periods: BTreeMap<(Conversation, i64), Vec<ConversationTurn>>,
 }
 
 impl Conversations {
-    pub fn extend(&mut self, mut turns: Vec<(Conversation, Turn)>) {
+    pub fn extend(&mut self, mut turns: Vec<(Conversation, ConversationTurn)>) {
         turns.sort_unstable_by_key(|(conversation, turn)| (*conversation, turn.order()));
         for new in turns.chunk_by(|one, next| (one.0, one.1.period()) == (next.0, next.1.period())) {
             let (conversation, first) = new[0];
@@ -70,11 +71,11 @@ impl Conversations {
                 known.reserve_exact(new.len() + known.len() / 4);
             }
             known.extend(new.iter().map(|(_, turn)| turn));
-            known[settled..].sort_by_key(Turn::order);
+            known[settled..].sort_by_key(ConversationTurn::order);
         }
     }
 
-    pub fn remove(&mut self, mut turns: Vec<(Conversation, Turn)>) {
+    pub fn remove(&mut self, mut turns: Vec<(Conversation, ConversationTurn)>) {
         turns.sort_unstable_by_key(|(conversation, turn)| (*conversation, turn.period(), turn.node));
         for gone in turns.chunk_by(|one, next| (one.0, one.1.period()) == (next.0, next.1.period())) {
             if let Some(known) = self.periods.get_mut(&(gone[0].0, gone[0].1.period())) {
@@ -84,7 +85,11 @@ impl Conversations {
     }
 
     /// The passages before `turn`, the nearest first.
-    pub fn before(&self, conversation: Conversation, turn: Turn) -> impl Iterator<Item = &Turn> {
+    pub fn before(
+        &self,
+        conversation: Conversation,
+        turn: ConversationTurn,
+    ) -> impl Iterator<Item = &ConversationTurn> {
         let periods = self.periods.range((conversation, i64::MIN)..=(conversation, turn.period())).rev();
         periods.flat_map(move |(&(_, period), turns)| {
             let own = (period == turn.period()).then(|| turns.partition_point(|it| it.order() < turn.order()));
@@ -93,7 +98,7 @@ impl Conversations {
     }
 
     /// The passages after `turn`, the nearest first.
-    pub fn after(&self, conversation: Conversation, turn: Turn) -> impl Iterator<Item = &Turn> {
+    pub fn after(&self, conversation: Conversation, turn: ConversationTurn) -> impl Iterator<Item = &ConversationTurn> {
         let periods = self.periods.range((conversation, turn.period())..=(conversation, i64::MAX));
         periods.flat_map(move |(&(_, period), turns)| {
             let own = (period == turn.period()).then(|| turns.partition_point(|it| it.order() <= turn.order()));

@@ -11,19 +11,19 @@ use serde::{Deserialize, Serialize};
 use stemma_graph::{Result, Store, System};
 use utoipa::ToSchema;
 
-use crate::crew::Crew;
 use crate::error::Error;
 use crate::index::Index;
-use crate::meaning::{Meaning, Turn};
-use crate::models::{self, Embedder, Reranker, Slot};
-use crate::query::Roll;
+use crate::meaning::{BatchChoice, Meaning};
+use crate::models::{self, Embedder, LazyModel, Reranker};
+use crate::query::SpeakerCache;
+use crate::search_pool::SearchPool;
 use crate::{Embeddings, ModelState, ModelStatus, Settings};
 
 /// How soon an idle worker notices that it should stop.
 const IDLE: Duration = Duration::from_millis(100);
 
 /// How long the workers are waited for at the end.
-const FAREWELL: Duration = Duration::from_secs(2);
+const SHUTDOWN_WAIT: Duration = Duration::from_secs(2);
 
 /// After a failure a worker waits this many idle turns, doubling up to about a minute.
 const PAUSES: std::ops::RangeInclusive<u32> = 10..=640;
@@ -49,10 +49,10 @@ pub struct Recall {
 
 pub(crate) struct Engine {
     pub index: Index,
-    pub crew: Crew,
-    pub speakers: Mutex<Roll>,
-    pub meaning: Slot<Meaning>,
-    reranker: Slot<Reranker>,
+    pub search_pool: SearchPool,
+    pub speakers: Mutex<SpeakerCache>,
+    pub meaning: LazyModel<Meaning>,
+    reranker: LazyModel<Reranker>,
     settings: Settings,
     /// Why the latest batch could not be embedded.
     embedding_error: Mutex<Option<String>>,
@@ -72,10 +72,10 @@ impl Recall {
     ) -> Result<Self> {
         let engine = Arc::new(Engine {
             index: Index::new(store, system, folder),
-            crew: Crew::default(),
+            search_pool: SearchPool::default(),
             speakers: Mutex::default(),
-            meaning: Slot::new(settings.embeddings.as_ref().map(|embeddings| embeddings.name().into())),
-            reranker: Slot::new(settings.reranker.clone()),
+            meaning: LazyModel::new(settings.embeddings.as_ref().map(|embeddings| embeddings.name().into())),
+            reranker: LazyModel::new(settings.reranker.clone()),
             settings,
             embedding_error: Mutex::default(),
             in_background,
@@ -94,7 +94,7 @@ impl Recall {
                     Ok(true)
                 }
                 // Half the cores stay free for reads and writes.
-                Some(meaning) => engine.embed(&meaning, Turn::Newest, models::cores().div_ceil(2)),
+                Some(meaning) => engine.embed(&meaning, BatchChoice::Newest, models::cores().div_ceil(2)),
                 None => Ok(false),
             })?;
         }
@@ -106,10 +106,10 @@ impl Recall {
         let engine = &self.engine;
         engine.index.catch_up()?;
         while engine.index.seal()? {}
-        let turn = Turn::Before(engine.index.read().catalog.text_count());
+        let choice = BatchChoice::Before(engine.index.read().catalog.text_count());
         let Some(meaning) = engine.prepare(&UNSETTLED)? else { return Ok(()) };
         // A model that fails is reported in the status, and recall works without it.
-        while !engine.is_stopping() && engine.embed(&meaning, turn, models::cores()).unwrap_or(false) {}
+        while !engine.is_stopping() && engine.embed(&meaning, choice, models::cores()).unwrap_or(false) {}
         Ok(())
     }
 
@@ -135,7 +135,7 @@ impl Drop for Recall {
     fn drop(&mut self) {
         self.engine.stopping.store(true, Ordering::Relaxed);
         // Bounded, since a worker may be waiting on the network, and all that one writes can be made again.
-        let deadline = Instant::now() + FAREWELL;
+        let deadline = Instant::now() + SHUTDOWN_WAIT;
         while Arc::strong_count(&self.engine) > 1 && Instant::now() < deadline {
             std::thread::sleep(Duration::from_millis(2));
         }
@@ -168,8 +168,8 @@ impl Engine {
         Ok(std::thread::Builder::new().name(name.into()).spawn(run).map(drop)?)
     }
 
-    fn embed(&self, meaning: &Meaning, turn: Turn, threads: usize) -> Result<bool> {
-        let outcome = meaning.embed(&self.index, turn, threads);
+    fn embed(&self, meaning: &Meaning, choice: BatchChoice, threads: usize) -> Result<bool> {
+        let outcome = meaning.embed(&self.index, choice, threads);
         *self.embedding_error.lock() = outcome.as_ref().err().map(ToString::to_string);
         outcome
     }

@@ -9,8 +9,6 @@ pub enum Error {
     Model(String),
     #[error("the search index: {0}")]
     Io(#[from] std::io::Error),
-    #[error("the search index: {0}")]
-    Index(#[from] tantivy::TantivyError),
 }
 
 impl Error {

@@ -4,20 +4,21 @@
 //! is then taken from what one reader sees, so a hidden memory moves no score.
 //!
 //! ```
-//! use stemma_graph::{NewPrincipal, NewSource, Reader, Store};
+//! use stemma_graph::{NewPrincipal, NewSource, Reader};
 //! use stemma_recall::{Recall, Search, Settings};
 //!
 //! let folder = tempfile::tempdir()?;
-//! let (store, system) = Store::open(folder.path())?;
+//! let (store, system) = stemma_knowledge::open(folder.path())?;
 //! store.write(|draft| {
 //!     draft.put_principals(&[NewPrincipal::new("user:ana")])?;
 //!     let at = chrono::Utc::now().fixed_offset();
 //!     draft.put_source(&NewSource::new("memo", "Budgets close in May.", vec!["user:ana".into()], at), vec![], None)
 //! })?;
 //!
-//! let recall = Recall::start(store.clone(), system, &folder.path().join("index"), Settings::words_only(), false)?;
+//! let index = folder.path().join("index");
+//! let recall = Recall::start(store.clone(), system.clone(), &index, Settings::words_only(), false)?;
 //! let snapshot = store.snapshot()?;
-//! let view = snapshot.view(&Reader::alone(snapshot.directory(), "user:ana")?);
+//! let view = snapshot.view(&system, &Reader::alone(&system, snapshot.directory(), "user:ana")?);
 //! let found = recall.search(&view, &Search::new("When does the budget close?"))?;
 //! assert_eq!(found.memories[0].memory.sources, ["memo"]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -25,17 +26,17 @@
 
 mod catalog;
 mod conversation;
-mod crew;
+mod cpu_features;
 mod engine;
 mod error;
 mod index;
 mod manifest;
 mod meaning;
 mod models;
-mod processor;
 mod query;
 mod ranking;
 mod search;
+mod search_pool;
 mod settings;
 mod vectors;
 mod words;

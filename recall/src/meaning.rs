@@ -14,14 +14,14 @@ use crate::models::Embedder;
 use crate::vectors::{Quantized, Vectors};
 use crate::words::document;
 
-/// Texts in one turn: a fraction of a second here, and within every endpoint's limits on inputs and tokens.
+/// Texts in one batch: a fraction of a second here, and within every endpoint's limits on inputs and tokens.
 const BATCH: usize = 32;
 
 pub struct Meaning {
     pub embedder: Embedder,
     /// Taken after the index's lock, if both are held.
     pub vectors: RwLock<Vectors>,
-    /// Held for a whole turn, so that no text is in neither the backlog nor the vectors.
+    /// Held for a whole batch, so that no text is in neither the backlog nor the vectors.
     backlog: Mutex<Backlog>,
 }
 
@@ -35,9 +35,9 @@ struct Backlog {
     revision: u64,
 }
 
-/// Which waiting texts a turn takes.
+/// Which waiting texts a batch takes.
 #[derive(Clone, Copy)]
-pub enum Turn {
+pub enum BatchChoice {
     /// So that today's messages do not wait behind an import of ten years.
     Newest,
     /// Only those that came before this one.
@@ -68,14 +68,14 @@ impl Meaning {
     }
 
     /// Embeds one batch, and returns whether there was any to do.
-    pub fn embed(&self, index: &Index, turn: Turn, threads: usize) -> stemma_graph::Result<bool> {
+    pub fn embed(&self, index: &Index, choice: BatchChoice, threads: usize) -> stemma_graph::Result<bool> {
         let mut backlog = self.backlog.lock();
         let snapshot = index.catch_up()?;
         let view = index.unfiltered(&snapshot);
         let batch = {
             let catalog = &index.read().catalog;
             backlog.refill(catalog, &view, &self.vectors.read());
-            backlog.take(catalog, &view, turn)
+            backlog.take(catalog, &view, choice)
         };
         let Some(mut batch) = batch else { return Ok(false) };
         batch.retain(|it| self.embedder.script.reads(&it.words));
@@ -89,6 +89,7 @@ impl Meaning {
 
     fn store(&self, index: &Index, batch: &[Waiting], threads: usize) -> stemma_graph::Result<()> {
         let Embedder { signature, dimensions, .. } = &self.embedder;
+        let _span = tracing::debug_span!("embed", texts = batch.len()).entered();
         let made = self.obtain(index.ledger(), batch, threads)?;
         let records = made.iter().map(|(it, vector)| (hash_text(&it.words), vector));
         index
@@ -158,11 +159,11 @@ impl Backlog {
         }
     }
 
-    fn take(&mut self, catalog: &Catalog, view: &View, turn: Turn) -> Option<Vec<Waiting>> {
+    fn take(&mut self, catalog: &Catalog, view: &View, choice: BatchChoice) -> Option<Vec<Waiting>> {
         let count = self.waiting.len();
-        let taken = match turn {
-            Turn::Newest => count.saturating_sub(BATCH)..count,
-            Turn::Before(end) => 0..self.waiting.iter().take(BATCH).take_while(|&&text| text < end).count(),
+        let taken = match choice {
+            BatchChoice::Newest => count.saturating_sub(BATCH)..count,
+            BatchChoice::Before(end) => 0..self.waiting.iter().take(BATCH).take_while(|&&text| text < end).count(),
         };
         if taken.is_empty() {
             return None;

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
-use stemma_graph::fact::When;
-use stemma_graph::{Error, Memory, MemoryKind, Result, Status};
+use stemma_graph::{Error, Result, Status};
+use stemma_knowledge::{Memory, MemoryKind, When};
 use utoipa::ToSchema;
 
 pub const MOST_RESULTS: usize = 1_000;

@@ -1,6 +1,7 @@
 //! Which models recall uses.
 
 use stemma_graph::{Error, Result};
+use stemma_outbound::SetupError;
 
 use crate::{Endpoint, Hub};
 
@@ -50,7 +51,11 @@ impl Settings {
                     Error::Invalid("STEMMA_EMBEDDINGS is a URL, so STEMMA_EMBEDDINGS_MODEL must name a model".into())
                 };
                 let model = variable("STEMMA_EMBEDDINGS_MODEL").ok_or_else(missing)?;
-                Some(Embeddings::Remote(Endpoint::new(url, &model, variable("STEMMA_EMBEDDINGS_KEY"))))
+                let endpoint = Endpoint::new(url, &model, variable("STEMMA_EMBEDDINGS_KEY").as_deref());
+                Some(Embeddings::Remote(endpoint.map_err(|error| match error {
+                    SetupError::Address => Error::Invalid(format!("STEMMA_EMBEDDINGS {error}")),
+                    SetupError::Key => Error::Invalid(format!("STEMMA_EMBEDDINGS_KEY {error}")),
+                })?))
             }
             Some(model) => Some(Embeddings::Local(model.into())),
         };

@@ -1,8 +1,11 @@
 //! Delegation: with whose rights a registered app or job works.
 
+pub(crate) mod apps;
+pub(crate) mod keys;
+
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
-use stemma_graph::{Directory, Draft, Error, PrincipalKind, Result, Snapshot};
+use stemma_graph::{Directory, Draft, Error, PrincipalKind, Records, Result};
 use utoipa::ToSchema;
 
 use crate::{Name, Party};
@@ -99,12 +102,12 @@ pub struct App {
 }
 
 impl App {
-    pub fn get(snapshot: &Snapshot, id: &str) -> Result<Option<Self>> {
-        snapshot.records().get(&[APPS, id].concat())
+    pub fn get(records: &Records, id: &str) -> Result<Option<Self>> {
+        records.get(&[APPS, id].concat())
     }
 
-    pub fn all(snapshot: &Snapshot) -> Result<Vec<Self>> {
-        snapshot.records().under(APPS, "").map(|(_, record)| record.value()).collect()
+    pub fn all(records: &Records) -> Result<Vec<Self>> {
+        records.under(APPS, "").map(|(_, record)| record.value()).collect()
     }
 
     /// An app with no version is removed.
@@ -125,7 +128,7 @@ impl App {
     /// Ends the delegations of every owner who is inactive, so that reactivating them revives none. Returns the apps.
     pub fn end_orphans(draft: &mut Draft<'_>) -> Result<Vec<Name>> {
         let mut ended = Vec::new();
-        for mut app in Self::all(draft)? {
+        for mut app in Self::all(draft.records())? {
             if app.approved.take_if(|approved| !approved.version.owner.is_active(draft.directory())).is_some() {
                 app.put(draft)?;
                 ended.push(app.id);

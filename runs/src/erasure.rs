@@ -6,8 +6,9 @@
 use std::collections::{BTreeMap, HashSet};
 
 use serde::Serialize;
-use stemma_graph::{Error, Result, Snapshot};
+use stemma_graph::{Data, Draft, Records, Result, Snapshot};
 
+use crate::effects::mirror;
 use crate::journal::{event_key, summary_key};
 use crate::{Entry, Event, Journal, Name, Origin, Run, RunSummary};
 
@@ -25,31 +26,38 @@ impl Run {
     }
 }
 
+/// Takes event ids and artifacts' names out of the events that have been erased.
+pub fn scrub(draft: &mut Draft) -> Result<()> {
+    let Scrub { records, field_changes } = Scrub::of(draft, draft.records())?;
+    let queued = field_changes.iter().map(|(run, decision)| mirror::queue_key(run.as_str(), decision));
+    draft.erase_in_records(records, &Vec::from_iter(queued))
+}
+
 /// What must change in the records of runs.
 #[derive(Debug, Default)]
-pub struct Scrub {
+struct Scrub {
     /// New JSON values, by key.
-    pub records: BTreeMap<String, String>,
+    records: BTreeMap<String, Data>,
     /// The run and the former id of each erased request to change a field.
-    pub field_changes: Vec<(Name, String)>,
+    field_changes: Vec<(Name, String)>,
 }
 
 impl Scrub {
-    pub fn of(snapshot: &Snapshot) -> Result<Self> {
+    fn of(snapshot: &Snapshot, records: &Records) -> Result<Self> {
         let mut scrub = Self::default();
-        for summary in Journal::summaries(snapshot, "") {
-            scrub.add_run(snapshot, summary?)?;
+        for summary in Journal::summaries(records, "") {
+            scrub.add_run(snapshot, records, summary?)?;
         }
         Ok(scrub)
     }
 
-    fn add_run(&mut self, snapshot: &Snapshot, mut summary: RunSummary) -> Result<()> {
-        let (run, entries) = (summary.id.clone(), entries(snapshot, &summary.id)?);
+    fn add_run(&mut self, snapshot: &Snapshot, records: &Records, mut summary: RunSummary) -> Result<()> {
+        let (run, entries) = (summary.id.clone(), entries(records, &summary.id)?);
         let mut gone = Gone::among(snapshot, &run, &entries);
         // The run of a consulted agent names the request, which is another run's event.
         if let Some(Origin::Consultation { run: asking, request }) = &mut summary.origin
             && entries.iter().any(|entry| is_erased(snapshot, entry))
-            && Gone::among(snapshot, asking, &self::entries(snapshot, asking)?).rename_event(request)
+            && Gone::among(snapshot, asking, &self::entries(records, asking)?).rename_event(request)
         {
             gone.origin = summary.origin.clone();
             self.put(summary_key(&run), &summary)?;
@@ -66,13 +74,13 @@ impl Scrub {
     }
 
     fn put(&mut self, key: String, value: &impl Serialize) -> Result<()> {
-        self.records.insert(key, serde_json::to_string(value).map_err(|error| Error::Storage(error.to_string()))?);
+        self.records.insert(key, Data::of(value)?);
         Ok(())
     }
 }
 
-fn entries(snapshot: &Snapshot, run: &Name) -> Result<Vec<Entry>> {
-    (0..).map_while(|place| snapshot.records().get(&event_key(run, place)).transpose()).collect()
+fn entries(records: &Records, run: &Name) -> Result<Vec<Entry>> {
+    (0..).map_while(|place| records.get(&event_key(run, place)).transpose()).collect()
 }
 
 fn is_erased(snapshot: &Snapshot, entry: &Entry) -> bool {

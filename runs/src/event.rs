@@ -13,7 +13,7 @@ use serde_json::Value;
 use stemma_graph::Time;
 use utoipa::ToSchema;
 
-pub use self::words::Words;
+pub use self::words::NoteContent;
 use crate::{Amendment, Amounts, Audience, Authority, Edit, Name, Party};
 
 /// An event's type and payload.

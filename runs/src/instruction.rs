@@ -1,9 +1,11 @@
 //! Governed instructions: an agent's rules, skills and profile. They live apart from sources, and take effect only at
 //! a hash that a steward approved.
 
+pub(crate) mod review;
+
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
-use stemma_graph::{Directory, Draft, Error, NodeId, Result, Snapshot, View};
+use stemma_graph::{Directory, Draft, Error, NodeId, Records, Result, View};
 use utoipa::ToSchema;
 
 use crate::{Name, Party};
@@ -84,7 +86,7 @@ impl Wording {
     pub fn read(&self, view: &View<'_>) -> Option<Instruction> {
         match self {
             Self::Plain(instruction) => Some(instruction.clone()),
-            Self::Derived(node) => serde_json::from_str(&view.node(*node)?.show().note()?.data).ok(),
+            Self::Derived(node) => view.node(*node)?.note()?.data.as_ref()?.read("an instruction").ok(),
         }
     }
 }
@@ -112,7 +114,7 @@ pub struct Enactment {
     pub at: DateTime<Utc>,
 }
 
-/// One agent's instructions in a snapshot.
+/// One agent's instructions.
 #[derive(Clone, Copy)]
 pub struct Rulebook<'a>(pub &'a Party);
 
@@ -127,18 +129,18 @@ impl Rulebook<'_> {
         who.is_person() && ["steward", &format!("steward:{}", self.0)].iter().any(|role| who.has_role(role, directory))
     }
 
-    pub fn version(self, snapshot: &Snapshot, name: &str, hash: &str) -> Result<Option<Proposed>> {
-        snapshot.records().get(&self.key(VERSIONS, &[name, hash]))
+    pub fn version(self, records: &Records, name: &str, hash: &str) -> Result<Option<Proposed>> {
+        records.get(&self.key(VERSIONS, &[name, hash]))
     }
 
     /// Every version of the agent's instructions, oldest first.
-    pub fn versions(self, snapshot: &Snapshot) -> Result<Vec<Proposed>> {
-        versions_under(snapshot, &self.key(VERSIONS, &[]))
+    pub fn versions(self, records: &Records) -> Result<Vec<Proposed>> {
+        versions_under(records, &self.key(VERSIONS, &[]))
     }
 
     /// Every version of every agent's instructions.
-    pub fn all_versions(snapshot: &Snapshot) -> Result<Vec<Proposed>> {
-        versions_under(snapshot, VERSIONS)
+    pub fn all_versions(records: &Records) -> Result<Vec<Proposed>> {
+        versions_under(records, VERSIONS)
     }
 
     pub fn put_version(self, draft: &mut Draft<'_>, version: &Proposed) -> Result<()> {
@@ -146,13 +148,13 @@ impl Rulebook<'_> {
     }
 
     /// Oldest first.
-    pub fn history(self, snapshot: &Snapshot, name: &str) -> Result<Vec<Enactment>> {
-        Ok(snapshot.records().get(&self.key(HISTORIES, &[name]))?.unwrap_or_default())
+    pub fn history(self, records: &Records, name: &str) -> Result<Vec<Enactment>> {
+        Ok(records.get(&self.key(HISTORIES, &[name]))?.unwrap_or_default())
     }
 
     /// Puts a version in force, or none.
     pub fn enact(self, draft: &mut Draft<'_>, name: &str, hash: Option<&str>, by: &Party) -> Result<()> {
-        let mut history = self.history(draft, name)?;
+        let mut history = self.history(draft.records(), name)?;
         if history.last().and_then(|last| last.hash.as_deref()) == hash {
             return Ok(());
         }
@@ -161,21 +163,21 @@ impl Rulebook<'_> {
     }
 
     /// The versions that were in force at `moment`, by name.
-    pub fn in_force(self, snapshot: &Snapshot, moment: DateTime<Utc>) -> Result<Vec<Proposed>> {
+    pub fn in_force(self, records: &Records, moment: DateTime<Utc>) -> Result<Vec<Proposed>> {
         let mut versions = Vec::new();
-        for (name, record) in snapshot.records().under(&self.key(HISTORIES, &[]), "") {
+        for (name, record) in records.under(&self.key(HISTORIES, &[]), "") {
             let history: Vec<Enactment> = record.value()?;
             if let Some(hash) = history.into_iter().rfind(|enactment| enactment.at <= moment).and_then(|e| e.hash) {
-                versions.extend(self.version(snapshot, name.trim_end_matches('\n'), &hash)?);
+                versions.extend(self.version(records, name.trim_end_matches('\n'), &hash)?);
             }
         }
         Ok(versions)
     }
 }
 
-fn versions_under(snapshot: &Snapshot, prefix: &str) -> Result<Vec<Proposed>> {
+fn versions_under(records: &Records, prefix: &str) -> Result<Vec<Proposed>> {
     let mut versions: Vec<Proposed> =
-        snapshot.records().under(prefix, "").map(|(_, record)| record.value()).collect::<Result<_>>()?;
+        records.under(prefix, "").map(|(_, record)| record.value()).collect::<Result<_>>()?;
     versions.sort_by_key(|version| version.at);
     Ok(versions)
 }

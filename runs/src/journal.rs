@@ -8,7 +8,7 @@ use chrono::{DateTime, Utc};
 use lru::LruCache;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use stemma_graph::{Directory, Draft, Error, InRun, Input, Relation, Result, Snapshot};
+use stemma_graph::{Directory, Draft, Error, InRun, Input, Records, Relation, Result, Snapshot, ledger};
 use utoipa::ToSchema;
 
 use crate::{Audience, Entry, Name, Origin, Run, RunStatus};
@@ -44,9 +44,10 @@ impl Run {
 
     /// The input that keeps the run's notes for its audience. It follows the audience, so a reviewer who joins later
     /// sees the patch, and someone who leaves stops seeing it.
-    pub fn confinement(&self, snapshot: &Snapshot) -> Result<Input> {
-        let node = snapshot.records().get(&format!("{AUDIENCES}{}", self.id))?;
-        node.map(|node| Relation::Saw.of(node)).ok_or_else(|| unopened(snapshot.revision()))
+    pub fn confinement(&self, records: &Records) -> Result<Input> {
+        let node = records.get(&format!("{AUDIENCES}{}", self.id))?;
+        node.map(|node| Relation::Saw.of(node))
+            .ok_or_else(|| unopened(self.entries.front().map_or(0, |entry| entry.revision)))
     }
 
     /// The collection of what is said in the run, unless the engine names another.
@@ -100,7 +101,7 @@ pub(crate) fn event_key(run: &Name, place: usize) -> String {
 
 impl Journal {
     /// The run as `snapshot` has it, whoever asks. The snapshot may be a draft's.
-    pub fn run(&self, snapshot: &Snapshot, id: &str) -> Result<Option<Run>> {
+    pub fn run(&self, snapshot: &Snapshot, records: &Records, id: &str) -> Result<Option<Run>> {
         let Ok(id) = id.parse::<Name>() else { return Ok(None) };
         let erasure = snapshot.latest_erasure();
         // The mark proves that a state comes from this snapshot's own history, and not from a write that failed.
@@ -110,7 +111,7 @@ impl Journal {
         let (mut run, mut revision) = (known.map(|state| state.run.clone()), None);
         loop {
             let place = run.as_ref().map_or(0, |run| run.entries.len());
-            let Some(record) = snapshot.records().record(&event_key(&id, place)) else { break };
+            let Some(record) = records.record(&event_key(&id, place)) else { break };
             let entry = Arc::new(Entry { revision: record.revision, ..record.value()? });
             match &mut run {
                 Some(run) => run.apply(entry),
@@ -130,9 +131,14 @@ impl Journal {
         Ok(run)
     }
 
+    /// As [`Self::run`], for a run that must exist.
+    pub fn find(&self, snapshot: &Snapshot, records: &Records, id: &str) -> Result<Run> {
+        self.run(snapshot, records, id)?.ok_or_else(|| Error::not_found("run", id))
+    }
+
     /// Every run from the id `from` on, by id, whoever asks.
-    pub fn summaries<'s>(snapshot: &'s Snapshot, from: &str) -> impl Iterator<Item = Result<RunSummary>> + use<'s> {
-        snapshot.records().under(SUMMARIES, from).map(|(_, record)| record.value())
+    pub fn summaries<'s>(records: &'s Records, from: &str) -> impl Iterator<Item = Result<RunSummary>> + use<'s> {
+        records.under(SUMMARIES, from).map(|(_, record)| record.value())
     }
 
     /// Stores a new run from its `RUN_CREATED` entry.
@@ -152,7 +158,7 @@ impl Journal {
         let audience = run.audience.clone();
         run.apply(Arc::new(Entry { revision: draft.revision(), ..entry }));
         if !Arc::ptr_eq(&audience, &run.audience) {
-            draft.set_audience(run.confinement(draft)?.node, &run.in_run(draft.directory())?)?;
+            draft.set_audience(run.confinement(draft.records())?.node, &run.in_run(draft.directory())?)?;
         }
         Self::summarize(draft, run)
     }
@@ -163,5 +169,5 @@ impl Journal {
 }
 
 fn unopened(revision: u64) -> Error {
-    Error::Corrupt { revision, reason: "a run does not begin with its creation".into() }
+    ledger::Error::Corrupt { revision, reason: "a run does not begin with its creation".into() }.into()
 }

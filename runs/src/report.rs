@@ -146,15 +146,3 @@ pub struct ContractVersion {
     pub approved_by: Option<Party>,
     pub contract: Contract,
 }
-
-impl RunReport {
-    pub(crate) fn nodes(&self) -> impl Iterator<Item = NodeId> {
-        let requests = self.pending_decisions.iter().chain(&self.decisions).map(|decision| &decision.request);
-        let consulted = self.consultations.iter().flat_map(|c| [&c.request].into_iter().chain(&c.answer));
-        let events = self.steps.iter().chain(&self.actions).chain(requests).chain(consulted).chain(&self.result);
-        (events.map(|event| event.node))
-            .chain(self.hypotheses.iter().map(|hypothesis| hypothesis.node))
-            .chain(self.artifacts.iter().map(|artifact| artifact.node))
-            .flatten()
-    }
-}

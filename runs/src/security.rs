@@ -1,7 +1,7 @@
 //! The admin's rules, which stand above every run.
 
 use serde::{Deserialize, Serialize};
-use stemma_graph::{Draft, Result, Snapshot};
+use stemma_graph::{Draft, Records, Result};
 use utoipa::ToSchema;
 
 use crate::contract::check_term;
@@ -27,20 +27,20 @@ pub struct SecurityPolicy {
 }
 
 impl SecurityPolicy {
-    pub fn current(snapshot: &Snapshot) -> Result<Self> {
-        Self::as_of(snapshot, snapshot.revision())
+    pub fn current(records: &Records) -> Result<Self> {
+        Self::as_of(records, u64::MAX)
     }
 
     /// The policy that was in force at a revision of the ledger.
-    pub fn as_of(snapshot: &Snapshot, revision: u64) -> Result<Self> {
-        let newest = snapshot.records().under(VERSIONS, &newest_first(revision)).next();
+    pub fn as_of(records: &Records, revision: u64) -> Result<Self> {
+        let newest = records.under(VERSIONS, &newest_first(revision)).next();
         Ok(newest.map(|(_, record)| record.value()).transpose()?.unwrap_or_default())
     }
 
     /// Replaces the policy. Earlier versions stay, for earlier manifests.
     pub fn put(&self, draft: &mut Draft<'_>) -> Result<()> {
         self.constraints.iter().try_for_each(|constraint| check_term("constraints", constraint))?;
-        if *self != Self::current(draft)? {
+        if *self != Self::current(draft.records())? {
             draft.put_record(&[VERSIONS, &newest_first(draft.revision() + 1)].concat(), self)?;
         }
         Ok(())

@@ -1,11 +1,10 @@
-//! From a key and the named parties to a reader, and the two ways in which operations touch content.
+//! A call: who holds the key, whom they name as the reader, and in which run.
 
 use serde::{Deserialize, Serialize};
-use stemma_graph::receipt::{Receipt, ReceiptKind};
-use stemma_graph::{Directory, Draft, Error, InRun, PrincipalId, Reader, Result, Scope, Snapshot, View};
+use stemma_graph::{Directory, Error, InRun, PrincipalId, Reader, Result, Scope, Snapshot, System};
 use utoipa::IntoParams;
 
-use super::{Caller, Service};
+use super::Caller;
 
 /// Entries, each of which may be a group of any size.
 const MOST_ROOM_ENTRIES: usize = 2_000;
@@ -33,6 +32,7 @@ impl Who {
     /// The named reader, whoever holds the key. `asker` and `agent` stand in for those that are not named.
     pub(crate) fn resolve(
         &self,
+        system: &System,
         directory: &Directory,
         (asker, agent): (Option<PrincipalId>, Option<PrincipalId>),
         vouched: bool,
@@ -50,7 +50,7 @@ impl Who {
         let asker = asker.ok_or_else(|| Error::Invalid("asker: name who asks, as in ?asker=user:ana".into()))?;
         Error::check_limit("room", self.room.len(), MOST_ROOM_ENTRIES, "entries")?;
         let room = directory.resolve_all(&self.room).map_err(|error| error.at("room"))?;
-        Reader::new(directory, asker, agent, &room, vouched)
+        Reader::new(system, directory, asker, agent, &room, vouched)
     }
 }
 
@@ -81,25 +81,6 @@ impl Call {
             (named, bound) => Ok(named.or(bound.as_ref().map(|bound| bound.run.as_str()))),
         }
     }
-
-    /// The reader that the key may name, before any run joins it.
-    pub(crate) fn reader(&self, snapshot: &Snapshot) -> Result<Reader> {
-        let (Self { caller, who }, directory) = (self, snapshot.directory());
-        caller.check_standing(snapshot)?;
-        if let Some(bound) = &caller.binding {
-            who.resolve(directory, (Some(bound.asker), bound.agent), bound.vouched)?.joined(
-                directory,
-                None,
-                &bound.room,
-            )
-        } else if caller.has(Scope::Delegate) {
-            who.resolve(directory, (None, None), true)
-        } else if caller.is_agent(snapshot) {
-            who.resolve(directory, (None, caller.principal), false)
-        } else {
-            who.resolve(directory, (caller.principal, None), true)
-        }
-    }
 }
 
 /// What a call is for.
@@ -118,55 +99,6 @@ pub struct Admitted {
     pub run: Option<InRun>,
 }
 
-impl Service {
-    /// Resolves the reader and the run of a read or write of content. Scopes are the caller's to check.
-    pub(crate) fn admit(&self, snapshot: &Snapshot, call: &Call, operation: Operation) -> Result<Admitted> {
-        if !operation.writes {
-            self.consolidation.give_way();
-        }
-        let reader = call.reader(snapshot)?;
-        match named_run(snapshot, call)? {
-            Some(run) => self.join_run(snapshot, call, operation, run, reader),
-            None => Ok(Admitted { reader, run: None }),
-        }
-    }
-
-    /// Runs `read` on the reader's view, and leaves a receipt for whatever it shows.
-    pub(crate) fn read<T>(&self, call: &Call, name: &'static str, read: impl FnOnce(&View) -> Result<T>) -> Result<T> {
-        call.caller.require(Scope::Read)?;
-        let snapshot = self.store.snapshot()?;
-        let admitted = self.admit(&snapshot, call, Operation { name, writes: false })?;
-        let view = snapshot.view(&admitted.reader);
-        // An error can show content too, as a stale write's current value does.
-        let answer = read(&view);
-        self.leave(receipt(ReceiptKind::Read, name, call, &view)?)?;
-        answer
-    }
-
-    /// Runs `plan` as one atomic write. It must add [`Draft::inherit`] to the inputs of what it writes in a run.
-    pub(crate) fn write<T>(
-        &self,
-        call: &Call,
-        name: &'static str,
-        mut plan: impl FnMut(&mut Draft, &Admitted) -> Result<T>,
-    ) -> Result<T> {
-        call.caller.require_any(&[Scope::Write, Scope::Ingest])?;
-        self.store.write(|draft| {
-            let admitted = self.admit(draft, call, Operation { name, writes: true })?;
-            plan(draft, &admitted)
-        })
-    }
-
-    /// Stores a receipt unless it is empty. Within a run that is before the answer: later writes inherit from it.
-    pub(crate) fn leave(&self, receipt: Receipt) -> Result<()> {
-        match receipt.run {
-            _ if receipt.nodes.is_empty() => Ok(()),
-            Some(_) => self.store.receipts().record(receipt).map(drop),
-            None => self.store.receipts().record_soon(receipt),
-        }
-    }
-}
-
 /// The call's run. An agent that can write must have one, or it could launder what it reads.
 pub(crate) fn named_run<'c>(snapshot: &Snapshot, call: &'c Call) -> Result<Option<&'c str>> {
     let run = call.run()?;
@@ -174,10 +106,4 @@ pub(crate) fn named_run<'c>(snapshot: &Snapshot, call: &'c Call) -> Result<Optio
         return Err(Error::Invalid("run: an agent's key that can write must name the run that it works in".into()));
     }
     Ok(run)
-}
-
-/// A receipt for what `view` has shown so far.
-pub(crate) fn receipt(kind: ReceiptKind, operation: &str, call: &Call, view: &View) -> Result<Receipt> {
-    let blank = Receipt::new(kind, operation, &call.caller.key, view.snapshot(), view.reader());
-    Ok(Receipt { run: call.run()?.map(Into::into), nodes: view.take_shown(), ..blank })
 }

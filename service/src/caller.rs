@@ -63,26 +63,22 @@ impl Caller {
 /// The keys that have every scope. Neither is in the ledger.
 pub(crate) struct Roots {
     configured: Option<[u8; 32]>,
-    local: String,
+    local: [u8; 32],
 }
 
 impl Roots {
-    pub fn new(configured: Option<&str>) -> Result<Self> {
+    pub fn new(configured: Option<&str>, local: &str) -> Result<Self> {
         if configured.is_some_and(|key| key.len() < LEAST_ROOT_KEY_BYTES) {
             return Err(Error::Invalid(format!("the root key must have at least {LEAST_ROOT_KEY_BYTES} characters")));
         }
-        Ok(Self { configured: configured.map(Key::hash), local: Key::new_secret() })
+        Ok(Self { configured: configured.map(Key::hash), local: Key::hash(local) })
     }
 }
 
 impl Service {
-    /// A root key that lasts as long as this process, for whoever can open the data folder anyway.
-    pub fn local_key(&self) -> &str {
-        &self.roots.local
-    }
-
     /// `secret` is an API key or an OIDC token.
     pub fn authenticate(&self, secret: &str) -> Result<Caller> {
+        let _span = tracing::debug_span!("authenticate").entered();
         let snapshot = self.store.snapshot()?;
         let caller =
             self.key_holder(&snapshot, secret).map_or_else(|| self.authenticate_token(&snapshot, secret), Ok)?;
@@ -117,6 +113,6 @@ impl Service {
             expires_at: key.expires_at,
             hash: Some(hash),
         });
-        stored.or_else(|| (Key::hash(&self.roots.local) == hash).then(|| root("local")))
+        stored.or_else(|| (self.roots.local == hash).then(|| root("local")))
     }
 }

@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use stemma_graph::entities::{EntityId, FeedEvent, Follower};
 use stemma_graph::ledger::ReceiptScan;
 use stemma_graph::receipt::ReceiptKind;
-use stemma_graph::{Error, IdKind, NodeId, Reader, Result, Scope, View};
+use stemma_graph::{EntityId, Error, IdKind, NodeId, Reader, Result, Scope, View};
+use stemma_knowledge::prelude::*;
+use stemma_knowledge::{FeedEvent, Follower};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use utoipa::{IntoParams, ToSchema};
 
-use super::access::receipt;
 use super::{Call, Operation, Paging, Parts, Service};
 
 /// Each holds a snapshot for as long as its client is slow to read.
@@ -87,11 +87,13 @@ impl Service {
         let _permit = self.changes.streams.clone().try_acquire_owned().map_err(busy)?;
         let snapshot = self.store.snapshot()?;
         let reader = self.admit(&snapshot, call, OPERATION)?.reader;
-        query.type_name.as_deref().map(|name| snapshot.view(&reader).known_type(name).map(drop)).transpose()?;
+        if let Some(name) = &query.type_name {
+            self.read_as(call, OPERATION.name, &snapshot, &reader, |view| view.known_type(name).map(drop))?;
+        }
         let limit = Paging::new(&snapshot, None, query.limit)?.limit;
         let halves = query.cursor.as_deref().map(|cursor| cursor.split_once('.').unwrap_or((cursor, "")));
         let given = Given { told: halves.unwrap_or_default().1.into(), ..Given::default() };
-        let follower = Follower::new(snapshot, reader, halves.map(|(position, _)| position))?;
+        let follower = Follower::new(self.system_for_rules(), snapshot, reader, halves.map(|(position, _)| position))?;
         Ok(Subscription { call: call.clone(), query, limit, follower, given, _permit })
     }
 
@@ -100,24 +102,25 @@ impl Service {
         let Subscription { call, query, limit, follower, given, .. } = subscription;
         let snapshot = self.store.snapshot()?;
         let admitted = self.admit(&snapshot, call, OPERATION)?;
-        let view = snapshot.view(&admitted.reader);
-        let mut events = Vec::new();
-        let joined =
-            |position: String, told: &str| if told.is_empty() { position } else { format!("{position}.{told}") };
-        if let Some(run) = &admitted.run
-            && let Some(event) = self.withdrawals(&view, &admitted.reader, &run.id, given)?
-        {
-            events.push(ChangeEvent { event, cursor: joined(follower.cursor(), &given.told) });
-        }
-        let only = query.entity.as_deref().map(EntityId::from);
-        let is_wanted = |entity: &EntityId| {
-            query.type_name.as_deref().is_none_or(|name| name == entity.type_name())
-                && only.as_ref().is_none_or(|only| view.now().members(only).contains(entity))
-        };
-        let changes = follower.advance(&snapshot, &view, *limit, &is_wanted).into_iter();
-        events.extend(changes.map(|(event, position)| ChangeEvent { event, cursor: joined(position, &given.told) }));
-        self.leave(receipt(ReceiptKind::Read, OPERATION.name, call, &view)?)?;
-        Ok(ChangePage { more: events.len() >= *limit, events, cursor: joined(follower.cursor(), &given.told) })
+        self.read_as(call, OPERATION.name, &snapshot, &admitted.reader, |view| {
+            let mut events = Vec::new();
+            let joined =
+                |position: String, told: &str| if told.is_empty() { position } else { format!("{position}.{told}") };
+            if let Some(run) = &admitted.run
+                && let Some(event) = self.withdrawals(view, &admitted.reader, &run.id, given)?
+            {
+                events.push(ChangeEvent { event, cursor: joined(follower.cursor(), &given.told) });
+            }
+            let only = query.entity.as_deref().map(EntityId::from);
+            let is_wanted = |entity: &EntityId| {
+                query.type_name.as_deref().is_none_or(|name| name == entity.type_name())
+                    && only.as_ref().is_none_or(|only| view.now().members(only).contains(entity))
+            };
+            let changes = follower.advance(&snapshot, view, *limit, &is_wanted).into_iter();
+            events
+                .extend(changes.map(|(event, position)| ChangeEvent { event, cursor: joined(position, &given.told) }));
+            Ok(ChangePage { more: events.len() >= *limit, events, cursor: joined(follower.cursor(), &given.told) })
+        })
     }
 
     /// All that the run was given and may no longer have, whenever that differs from what was last told.
@@ -125,7 +128,7 @@ impl Service {
         for receipt in self.store.receipts().scan(ReceiptScan::OfRun(run), given.last_receipt, usize::MAX)? {
             given.last_receipt = receipt.number;
             let manifest = (receipt.kind == ReceiptKind::Manifest).then_some(receipt.number);
-            let was_given = receipt.is_open_to(reader) && receipt.kind != ReceiptKind::Audit;
+            let was_given = reader.was_served(&receipt) && receipt.kind != ReceiptKind::Audit;
             for node in receipt.nodes.into_iter().filter(|_| was_given) {
                 given.nodes.entry(node).or_default().extend(manifest);
             }

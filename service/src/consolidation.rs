@@ -5,14 +5,16 @@ use std::sync::Arc;
 use chrono::{Datelike, NaiveDate};
 use serde::{Deserialize, Serialize};
 use stemma_consolidate::model::Endpoint;
-pub use stemma_consolidate::model::{ModelPolicy, ModelProgress};
-pub use stemma_consolidate::{Assembled, Progress};
 use stemma_consolidate::{Job, Running, Subject, assemble};
 use stemma_graph::digest::Month;
 use stemma_graph::{Error, Node, Result, Scope};
+use stemma_knowledge::prelude::*;
 use utoipa::{IntoParams, ToSchema};
 
 use super::{Call, Caller, Parts, Service};
+
+pub use stemma_consolidate::model::{ModelPolicy, ModelProgress};
+pub use stemma_consolidate::{Assembled, Progress};
 
 pub(crate) struct State {
     _running: Option<Running>,
@@ -21,7 +23,7 @@ pub(crate) struct State {
 
 impl State {
     pub fn start(parts: &Parts) -> Result<Self> {
-        let endpoint = Endpoint::from_environment(stemma_outbound::web_client())?;
+        let endpoint = Endpoint::from_environment()?;
         let job = Job::new(parts.store.clone(), parts.system.clone(), endpoint);
         Ok(Self { _running: parts.config.serving.then(|| job.start()).transpose()?, job })
     }
@@ -71,7 +73,7 @@ impl Service {
 
     pub fn model_policy(&self, caller: &Caller) -> Result<ModelPolicy> {
         caller.require(Scope::Admin)?;
-        ModelPolicy::of(&*self.store.snapshot()?)
+        ModelPolicy::of(self.records(&*self.store.snapshot()?))
     }
 
     pub fn put_model_policy(&self, caller: &Caller, policy: ModelPolicy) -> Result<ModelPolicy> {

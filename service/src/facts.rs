@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 use stemma_consolidate::{Stance, assess};
-use stemma_graph::fact::{NewFact, When, Writer};
-use stemma_graph::{DerivedFrom, Draft, Error, IdKind, Memory, MemoryKind, NodeId, Result, Scope, Status, Time};
+use stemma_graph::{DerivedFrom, Draft, Error, IdKind, NodeId, Result, Scope, Status, Time, View};
+use stemma_knowledge::prelude::*;
+use stemma_knowledge::{Memory, MemoryKind, NewFact, When, Writer};
 use utoipa::ToSchema;
 
 use super::{Admitted, Call, Service};
@@ -110,15 +111,18 @@ impl Service {
         if !call.caller.has(Scope::Read) {
             return Ok(bare);
         }
-        self.read(call, name, |view| {
+        let cited = std::cell::OnceCell::new();
+        let read = |view: &View| {
             let Some(fact) = view.node(node) else { return Ok(bare) };
-            let memory = fact.memory(When::default());
-            // The receipt names what was cited in place of the fact, or all later writes of its run would rest on it.
-            view.take_shown();
-            fact.inputs()
-                .filter(|(input, how)| how.is_citation() && input.kind().is_memory())
-                .for_each(|(input, _)| _ = input.show());
-            Ok(memory.unwrap_or(bare))
+            let inputs = fact.inputs().filter(|(input, how)| how.is_citation() && input.kind().is_memory());
+            cited.get_or_init(|| inputs.map(|(input, _)| input.id()).collect::<Vec<_>>());
+            Ok(fact.memory(When::default()).unwrap_or(bare))
+        };
+        // The receipt names what was cited in place of the fact, or all later writes of its run would rest on it.
+        self.read_with(call, name, read, |_, mut receipt, _| {
+            receipt.nodes.retain(|&shown| shown != node);
+            receipt.nodes.extend(cited.get().into_iter().flatten());
+            self.leave(receipt)
         })
     }
 }

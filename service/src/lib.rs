@@ -9,8 +9,8 @@
 //! use stemma_graph::NewPrincipal;
 //!
 //! let folder = tempfile::tempdir()?;
-//! let service = Service::open(Config::on(folder.path()))?;
-//! let root = service.authenticate(service.local_key())?;
+//! let (service, key) = Service::open(Config::on(folder.path()))?;
+//! let root = service.authenticate(&key)?;
 //! let written = service.put_principals(&root, PrincipalBatch { principals: vec![NewPrincipal::new("user:ana")] })?;
 //! assert_eq!(written.principals[0].id, "user:ana");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -25,6 +25,9 @@ pub mod changes;
 pub mod console;
 pub mod consolidation;
 pub mod directory;
+mod door;
+#[cfg(doctest)]
+mod door_tests;
 pub mod entities;
 pub mod erasure;
 pub mod facts;
@@ -35,7 +38,6 @@ pub mod imports;
 pub mod keys;
 pub mod lineage;
 pub mod manifests;
-mod oversight;
 mod page;
 pub mod recall;
 pub mod review;
@@ -50,7 +52,7 @@ use std::sync::Arc;
 pub use access::{Admitted, Call, Operation, Who};
 pub use caller::Caller;
 pub use page::Paging;
-use stemma_graph::{Result, Store, System, ledger};
+use stemma_graph::{Key, Result, Store, System, ledger};
 use tokio::sync::watch;
 
 #[derive(Clone)]
@@ -72,8 +74,8 @@ impl Config {
     }
 }
 
-/// What the parts of the service are started with. This is the only place where [`System`] is handed out.
-pub struct Parts<'a> {
+/// What the parts of the service are started with. The background jobs get their [`System`] here.
+pub(crate) struct Parts<'a> {
     pub config: &'a Config,
     pub store: &'a Arc<Store>,
     pub system: &'a System,
@@ -90,21 +92,22 @@ pub struct Service {
     console: console::State,
     backup: backup::State,
     roots: caller::Roots,
-    oversight: oversight::Oversight,
+    door: door::Door,
     store: Arc<Store>,
     config: Config,
     closing: watch::Sender<bool>,
 }
 
 impl Service {
-    /// Opens the store, creating it if need be.
-    pub fn open(config: Config) -> Result<Arc<Self>> {
-        stemma_outbound::install_tls();
-        let roots = caller::Roots::new(config.root_key.as_deref())?;
-        let (store, system) = Store::on(ledger::open(&config.data, config.database.as_deref())?)?;
+    /// Opens the store, creating it if need be. With the service comes a root key that lasts as long as this process.
+    /// Only the opener gets it, who can read the data folder anyway.
+    pub fn open(config: Config) -> Result<(Arc<Self>, String)> {
+        let local_key = Key::new_secret();
+        let roots = caller::Roots::new(config.root_key.as_deref(), &local_key)?;
+        let (store, system) = stemma_knowledge::open_on(ledger::open(&config.data, config.database.as_deref())?)?;
         let parts = Parts { config: &config, store: &store, system: &system };
         let service = Arc::new(Self {
-            erasure: erasure::State::start(&parts)?,
+            erasure: erasure::State::default(),
             recall: recall::State::start(&parts)?,
             consolidation: consolidation::State::start(&parts)?,
             changes: changes::State::start(&parts)?,
@@ -113,17 +116,17 @@ impl Service {
             console: console::State::start(&parts)?,
             backup: backup::State::start(&parts)?,
             roots,
-            oversight: oversight::Oversight::new(system),
+            door: door::Door::new(system),
             store,
             config,
             closing: watch::Sender::new(false),
         });
         erasure::resume(&service)?;
-        Ok(service)
+        Ok((service, local_key))
     }
 
-    pub fn config(&self) -> &Config {
-        &self.config
+    pub fn data_folder(&self) -> &Path {
+        &self.config.data
     }
 
     /// Fails if the ledger cannot be reached.

@@ -1,13 +1,15 @@
 //! Recall.
 
-use stemma_graph::fact::When;
-use stemma_graph::{Error, Memory, Result, Scope};
-pub use stemma_recall::{
-    Effort, Explanation, FoldedFact, Found, ModelState, ModelStatus, RecallStatus, Recalled, Search, Signal,
-};
+use stemma_graph::{Error, Result, Scope};
+use stemma_knowledge::prelude::*;
+use stemma_knowledge::{Memory, When};
 use stemma_recall::{Recall, Settings};
 
 use super::{Call, Caller, Parts, Service};
+
+pub use stemma_recall::{
+    Effort, Explanation, FoldedFact, Found, ModelState, ModelStatus, RecallStatus, Recalled, Search, Signal,
+};
 
 /// In the data folder. Everything in it can be deleted, and is then built again.
 const FOLDER: &str = "index";

@@ -25,12 +25,18 @@ impl Service {
     pub fn review_queue(&self, call: &Call, query: ReviewQuery) -> Result<ReviewQueue> {
         let kinds = query.kind.map_or(ReviewKind::ALL.into(), |kind| vec![kind]);
         self.read(call, "review", |view| {
-            Ok(review::queue(view, &kinds, Paging::new(view.snapshot(), None, query.limit)?.limit))
+            Ok(review::queue(
+                view,
+                self.records(view.snapshot()),
+                &kinds,
+                Paging::new(view.snapshot(), None, query.limit)?.limit,
+            ))
         })
     }
 
     pub fn resolve_review(&self, call: &Call, id: &str, resolution: &Resolution) -> Result<Resolved> {
-        let settle = self.read(call, "review", |view| review::resolve(view, id, resolution))?;
+        let settle =
+            self.read(call, "review", |view| review::resolve(view, self.records(view.snapshot()), id, resolution))?;
         self.write(call, "resolve_review", |draft, admitted| settle(draft, &admitted.writer(call)))
     }
 }

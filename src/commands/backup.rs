@@ -8,7 +8,8 @@ use anyhow::{Context, Result, bail};
 use axum::http::Method;
 use clap::Subcommand;
 use stemma_graph::erasure::{Reapplied, Withdrawals};
-use stemma_lineage::archive::{self, Form};
+use stemma_graph::ledger;
+use stemma_graph::ledger::backup::Form;
 use stemma_service::backup::{self, Restored, WITHDRAWALS_FILE};
 
 use crate::client::Route;
@@ -81,7 +82,7 @@ impl Command {
 fn back_up(session: &Session, path: &Path, form: Form) -> Result<()> {
     let client = session.client()?;
     let archive = client.send(Method::GET, &Route::new("/v1/backup").with(&[("form", form)])?, &[], Vec::new())?;
-    let header = save(archive, path, |written| Ok(archive::read(|| File::open(written), drop, drop)?))?;
+    let header = save(archive, path, |written| Ok(ledger::backup::read(|| File::open(written), drop, drop)?))?;
     session
         .print(&header, |header| format!("Wrote and checked {}, as of revision {}.", path.display(), header.revision))
 }

@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 use axum::http::Method;
 use clap::{Args, Subcommand};
 use stemma_api::http::Problem;
-use stemma_graph::entities::{FeedEvent, Follower};
+use stemma_knowledge::{FeedEvent, Follower};
 use stemma_service::changes::{ChangeEvent, ChangePage, ChangeQuery};
 
 use super::entities::plain;

@@ -43,8 +43,10 @@ impl Command {
         );
 
         let server = serve.then(|| Server::bind(Config::on(folder), &listening)).transpose()?;
-        let service = server.as_ref().map_or_else(|| Service::open(Config::on(folder)), |it| Ok(it.service.clone()))?;
-        let client = Client::local(service, None)?;
+        let (service, key) = server
+            .as_ref()
+            .map_or_else(|| Service::open(Config::on(folder)), |it| Ok((it.service.clone(), it.local_key.clone())))?;
+        let client = Client::local(service, key)?;
         for step in demo::steps()? {
             client.post::<Value>(step.route.as_str(), &step.body).with_context(|| step.route.clone())?;
         }

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use stemma_graph::{DerivedFrom, Memory, Time};
+use stemma_graph::{DerivedFrom, Time};
+use stemma_knowledge::Memory;
 use stemma_service::facts::{FactRequest, Ruling, VerdictRequest};
 
 use super::entities::from_day_start;

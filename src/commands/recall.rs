@@ -3,7 +3,8 @@
 use anyhow::Result;
 use chrono::{DateTime, Utc};
 use clap::{Args, Subcommand};
-use stemma_graph::{Memory, MemoryKind, Status};
+use stemma_graph::Status;
+use stemma_knowledge::{Memory, MemoryKind};
 use stemma_service::recall::{Effort, Found, ModelState, ModelStatus, RecallStatus, Recalled, Search};
 
 use super::entities::to_day_end;

@@ -88,7 +88,7 @@ impl Command {
         match self {
             Self::Serve(listening) => {
                 let server = Server::bind(session.config()?, &listening)?;
-                tracing::info!("serving {} at {}", server.service.config().data.display(), server.url);
+                tracing::info!("serving {} at {}", server.service.data_folder().display(), server.url);
                 server.run()
             }
             Self::Openapi => Ok(say(&stemma_api::http::document().to_pretty_json()?)?),
@@ -99,6 +99,8 @@ impl Command {
 /// An open store and a bound socket.
 pub struct Server {
     pub service: Arc<Service>,
+    /// A root key for this process.
+    pub local_key: String,
     /// Where it listens.
     pub url: String,
     doors: Vec<Door>,
@@ -112,7 +114,7 @@ impl Server {
         let stored = || std::fs::read_to_string(&key_file).ok().map(|key| key.trim().to_owned());
         let known = std::env::var("STEMMA_ROOT_KEY").ok().or_else(stored);
         let root_key = known.clone().unwrap_or_else(Key::new_secret);
-        let service = Service::open(Config { root_key: Some(root_key.clone()), serving: true, ..config })?;
+        let (service, local_key) = Service::open(Config { root_key: Some(root_key.clone()), serving: true, ..config })?;
         if known.is_none() {
             write_private(&key_file, format!("{root_key}\n").as_bytes())?;
             tracing::info!("made a root key, which is in {}", key_file.display());
@@ -122,9 +124,9 @@ impl Server {
             let door = door.context("there is no socket")?;
             anyhow::Ok(format!("http{}://{}", if door.tls.is_some() { "s" } else { "" }, door.listener.local_addr()?))
         };
-        let doorbell = Doorbell { url: url_of(doors.last())?, key: service.local_key().into() };
-        write_private(&Doorbell::path(&service.config().data), &serde_json::to_vec(&doorbell)?)?;
-        Ok(Self { service, url: url_of(doors.first())?, doors, rate_limit: listening.rate_limit })
+        let doorbell = Doorbell { url: url_of(doors.last())?, key: local_key.clone() };
+        write_private(&Doorbell::path(service.data_folder()), &serde_json::to_vec(&doorbell)?)?;
+        Ok(Self { service, local_key, url: url_of(doors.first())?, doors, rate_limit: listening.rate_limit })
     }
 
     /// Serves until the process is told to stop, or the service is closed.
@@ -140,7 +142,7 @@ impl Server {
         });
         let served =
             runtime.block_on(stemma_api::http::serve(service.clone(), stemma_console::router(), doors, rate_limit));
-        std::fs::remove_file(Doorbell::path(&service.config().data)).ok();
+        std::fs::remove_file(Doorbell::path(service.data_folder())).ok();
         runtime.shutdown_timeout(Duration::from_secs(1));
         Ok(served?)
     }

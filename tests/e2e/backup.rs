@@ -12,7 +12,7 @@ fn text(path: &Path) -> &str {
 }
 
 /// A server on a store that has been restored with these arguments, and what the command printed.
-fn restored(arguments: &[&str]) -> (Server, String) {
+pub fn restored(arguments: &[&str]) -> (Server, String) {
     let mut server = Server::new();
     server.kill();
     std::fs::remove_dir_all(server.data()).unwrap();
@@ -136,17 +136,24 @@ fn a_damaged_archive_restores_nothing() {
     server.add([source("memo", "Pay 100 dollars?", &["everyone"])]);
     let [sound, altered, cut, data] = ["sound", "altered", "cut", "new"].map(|name| server.home.path().join(name));
     server.cli(&["export", text(&sound)]);
-    let mut from = zip::ZipArchive::new(std::fs::File::open(&sound).unwrap()).unwrap();
-    let mut to = zip::ZipWriter::new(std::fs::File::create(&altered).unwrap());
-    for name in ["store.json", "entries.jsonl", "receipts.jsonl"] {
-        let mut lines = String::new();
-        from.by_name(name).unwrap().read_to_string(&mut lines).unwrap();
-        to.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
-        to.write_all(lines.replace("Pay 100", "Pay 900").as_bytes()).unwrap();
+    let both = ["entries.jsonl", "contents.bin"];
+    for (edited, cause) in [(&both[..], "does not match its commitment"), (&both[..1], "changes are not those")] {
+        let mut from = zip::ZipArchive::new(std::fs::File::open(&sound).unwrap()).unwrap();
+        let mut to = zip::ZipWriter::new(std::fs::File::create(&altered).unwrap());
+        for name in ["store.json", "entries.jsonl", "contents.bin", "receipts.jsonl"] {
+            let mut bytes = Vec::new();
+            from.by_name(name).unwrap().read_to_end(&mut bytes).unwrap();
+            if edited.contains(&name) {
+                let at = bytes.windows(7).position(|words| words == b"Pay 100").unwrap();
+                bytes[at..at + 7].copy_from_slice(b"Pay 900");
+            }
+            to.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+            to.write_all(&bytes).unwrap();
+        }
+        to.finish().unwrap();
+        assert!(cli_error(&data, &["restore", text(&altered)]).contains(cause), "{edited:?}");
     }
-    to.finish().unwrap();
     std::fs::write(&cut, &std::fs::read(&sound).unwrap()[..900]).unwrap();
-    assert!(cli_error(&data, &["restore", text(&altered)]).contains("does not match its commitment"));
     assert!(cli_error(&data, &["restore", text(&cut)]).contains("not a sound backup"));
     assert!(!data.exists());
     assert!(cli_error(&server.data(), &["restore", text(&sound)]).contains("holds a store already"));

@@ -57,6 +57,26 @@ fn a_server_with_a_certificate_speaks_tls() {
 }
 
 #[test]
+fn the_debug_log_times_each_stage_of_a_request_and_of_a_job() {
+    let server = Server::with_environment(&[("STEMMA_LOG", "debug")]).staffed();
+    server.add([source("report", "The margin fell.", &["everyone"])]);
+    server.settle();
+    assert!(server.shows(ANA, "margin"));
+    let log = server.log();
+    let is_timed = |within: &str, stage: &str| {
+        let ends = |line: &str| line.contains(&format!("{stage}: close")) || line.contains(&format!("{stage}{{"));
+        log.lines().any(|line| line.contains(within) && line.contains("time.busy") && ends(line))
+    };
+    for stage in ["admit", "read", "search", "by_words", "rank", "receipt"] {
+        assert!(is_timed("/v1/recall", stage), "{stage}: {log}");
+    }
+    assert!(
+        is_timed("/v1/sources", "plan") && is_timed("/v1/sources", "sync") && is_timed("", "extract_facts"),
+        "{log}"
+    );
+}
+
+#[test]
 fn metrics_and_logs_name_routes_and_hold_no_content() {
     let server = Server::with_environment(&[("STEMMA_LOG", "debug")]).staffed();
     server.add([source("zircon-report", "The zircon margin fell.", &["everyone"])]);

@@ -6,8 +6,9 @@ use utoipa_axum::routes;
 
 use super::request::{Answer, Asking, Body, Id, Plain};
 use super::{Problem, Routes};
+use crate::copilot::{self, CopilotSettings};
 use stemma_service::Who;
-use stemma_service::agents::copilot::{CopilotQuery, CopilotResults, CopilotSettings};
+use stemma_service::agents::copilot::{CopilotQuery, CopilotResults};
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(copilot_search)).routes(routes!(copilot_records)).routes(routes!(copilot_package))
@@ -38,6 +39,9 @@ async fn copilot_package(
     Id(agent): Id,
     Body(settings): Body<CopilotSettings>,
 ) -> Result<impl IntoResponse, Problem> {
-    let zip = request.run(move |service, caller, _| service.copilot_package(caller, &agent, settings)).await?;
-    Ok(([(header::CONTENT_TYPE, "application/zip")], zip))
+    let zip = request.run(move |service, caller, _| {
+        let url = settings.url.or(service.public_url().map(Into::into));
+        copilot::package(&service.approved_agent(caller, &agent)?, &CopilotSettings { url, ..settings })
+    });
+    Ok(([(header::CONTENT_TYPE, "application/zip")], zip.await?))
 }

@@ -8,7 +8,7 @@ use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
 use stemma_graph::Error;
 use stemma_graph::erasure::{Reapplied, Withdrawals};
-use stemma_lineage::archive::Form;
+use stemma_graph::ledger::backup::Form;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
 

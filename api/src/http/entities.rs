@@ -1,17 +1,16 @@
 //! Types and entities.
 
 use axum::http::StatusCode;
-use stemma_graph::Memory;
-use stemma_graph::entities::{Entity, EntityPage, EntityType, NewMerge};
-use utoipa_axum::routes;
-
-use super::request::{Answer, Asking, Body, Id, Plain};
-use super::{Problem, Routes};
+use stemma_knowledge::{Entity, EntityPage, EntityType, Memory, NewMerge};
 use stemma_service::Who;
 use stemma_service::entities::{
     DiffQuery, EntityBatch, EntityDiff, EntityOutcomes, EntityQuery, ListQuery, NeighbourPage, NeighbourQuery,
     TimelinePage, TimelineQuery, TypeBatch, TypeCatalogue,
 };
+use utoipa_axum::routes;
+
+use super::request::{Answer, Asking, Body, Id, Plain};
+use super::{Problem, Routes};
 
 pub fn routes() -> Routes {
     Routes::new()

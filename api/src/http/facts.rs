@@ -1,12 +1,12 @@
 //! Written facts and verdicts.
 
-use stemma_graph::Memory;
+use stemma_knowledge::Memory;
+use stemma_service::Who;
+use stemma_service::facts::{FactRequest, VerdictRequest};
 use utoipa_axum::routes;
 
 use super::Routes;
 use super::request::{Answer, Asking, Body, Id};
-use stemma_service::Who;
-use stemma_service::facts::{FactRequest, VerdictRequest};
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(write_fact)).routes(routes!(write_verdict))

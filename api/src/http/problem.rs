@@ -3,7 +3,7 @@
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde::{Deserialize, Serialize};
-use stemma_graph::Error;
+use stemma_graph::{Error, ledger};
 use utoipa::ToSchema;
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema, thiserror::Error)]
@@ -40,8 +40,10 @@ impl From<Error> for Problem {
             Error::NotFound(_) => StatusCode::NOT_FOUND,
             Error::Conflict(_) | Error::Stale { .. } => StatusCode::CONFLICT,
             Error::TooLarge(_) => StatusCode::PAYLOAD_TOO_LARGE,
-            Error::Unavailable(_) | Error::Outrun | Error::Locked(_) => StatusCode::SERVICE_UNAVAILABLE,
-            Error::Corrupt { .. } | Error::NewerFormat { .. } | Error::Storage(_) => {
+            Error::Unavailable(_) | Error::Ledger(ledger::Error::Outrun | ledger::Error::Locked(_)) => {
+                StatusCode::SERVICE_UNAVAILABLE
+            }
+            Error::Ledger(_) | Error::Storage(_) => {
                 tracing::error!(%error, "a request failed");
                 StatusCode::INTERNAL_SERVER_ERROR
             }

@@ -1,12 +1,12 @@
 //! Recall.
 
-use stemma_graph::Memory;
+use stemma_knowledge::Memory;
+use stemma_service::Who;
+use stemma_service::recall::{Found, RecallStatus, Search};
 use utoipa_axum::routes;
 
 use super::Routes;
 use super::request::{Answer, Asking, Body, Id, Plain};
-use stemma_service::Who;
-use stemma_service::recall::{Found, RecallStatus, Search};
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(recall)).routes(routes!(get_memory)).routes(routes!(recall_status))

@@ -1,5 +1,6 @@
 //! Extractors that refuse whatever they do not understand, since a dropped parameter could widen a read.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use axum::Json;
@@ -26,10 +27,21 @@ where
     F: FnOnce() -> stemma_graph::Result<T> + Send + 'static,
     T: Send + 'static,
 {
-    let failed = |_| Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "the request failed inside the server");
+    let answer = on_a_worker(Box::new(move || Ok(Box::new(work()?)))).await?;
+    answer.downcast().map(|answer| *answer).map_err(|_| failed())
+}
+
+type Boxed = Box<dyn Any + Send>;
+
+/// Not generic, or the runtime's task machinery would be compiled again for each route.
+async fn on_a_worker(work: Box<dyn FnOnce() -> stemma_graph::Result<Boxed> + Send>) -> Result<Boxed, Problem> {
     let (place, span) = (super::serve::lanes::enter().await?, tracing::Span::current());
     let placed = move || (span.in_scope(work), place).0;
-    Ok(tokio::task::spawn_blocking(placed).await.map_err(failed)??)
+    Ok(tokio::task::spawn_blocking(placed).await.map_err(|_| failed())??)
+}
+
+fn failed() -> Problem {
+    Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "the request failed inside the server")
 }
 
 /// For a route with no query parameters of its own.

@@ -62,8 +62,9 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let tool = TOOLS.iter().find(|tool| tool.description.name == name);
         let tool = tool.ok_or_else(|| ErrorData::invalid_params(format!("there is no tool `{name}`"), None))?;
-        let execute = self.0.clone();
-        let result = tokio::task::spawn_blocking(move || execute(tool, arguments.unwrap_or_default())).await;
+        let (execute, span) = (self.0.clone(), tracing::debug_span!("tool", name = %tool.description.name));
+        let result =
+            tokio::task::spawn_blocking(move || span.in_scope(|| execute(tool, arguments.unwrap_or_default()))).await;
         result.map(Into::into).map_err(|_| ErrorData::internal_error("the tool failed inside the server", None))
     }
 }

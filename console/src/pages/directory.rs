@@ -80,12 +80,12 @@ fn row(visit: &Visit, kind: PrincipalKind, principal: &NewPrincipal) -> Markup {
 /// An existing principal, or the kind of a new one.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Which {
+pub struct Query {
     id: Option<String>,
     kind: Option<PrincipalKind>,
 }
 
-pub fn show(visit: &Visit, Which { id, kind }: Which) -> Result<Page> {
+pub fn show(visit: &Visit, Query { id, kind }: Query) -> Result<Page> {
     visit.caller().require(Scope::Admin)?;
     let existing = id.map(|id| visit.service.principal(visit.caller(), &id)).transpose()?;
     let kind = existing.as_ref().map_or(kind, |it| PrincipalKind::of(&it.id).or(Some(PrincipalKind::Group)));

@@ -5,14 +5,14 @@ use maud::{Markup, html};
 use serde::Deserialize;
 use serde_json::Value;
 use stemma_graph::Status;
-use stemma_graph::entities::{Entity, EntityType, Field, FieldKind};
+use stemma_knowledge::{Entity, EntityType, Field, FieldKind};
+use stemma_service::entities::ListQuery;
 
 use crate::link::Link;
-use crate::memories::{self, Shelf};
+use crate::memories::{self, MemoryRenderer};
 use crate::text;
 use crate::visit::{Page, Result, Visit};
 use crate::widgets::{self, PAGE_ROWS, Tab};
-use stemma_service::entities::ListQuery;
 
 /// As many as a wide window holds. An entity's own page has every field.
 const MOST_COLUMNS: usize = 8;
@@ -100,7 +100,7 @@ fn table(visit: &Visit, query: &Query, definition: &EntityType, entities: &[Enti
     let is_used = |name: &&str| entities.iter().any(|entity| entity.fields.contains_key(*name));
     let columns: Vec<&str> = definition.columns().into_iter().filter(is_used).take(MOST_COLUMNS).collect();
     let targets: Vec<&str> = entities.iter().flat_map(|entity| linked(definition, entity)).collect();
-    let shelf = Shelf::new(visit, &visit.call, &[], &targets)?;
+    let renderer = MemoryRenderer::new(visit, &visit.call, &[], &targets)?;
     let unsorted = visit.here.clone().without(&["sort", "cursor"]);
     Ok(html! {
         .card.table.records tabindex="0" {
@@ -126,7 +126,7 @@ fn table(visit: &Visit, query: &Query, definition: &EntityType, entities: &[Enti
                                     (text::prose(&state.map_or(entity.id.key().into(), |state| plain(&state.value))))
                                 }
                             } @else if let Some(state) = state {
-                                (value(visit, &shelf, definition.fields.get(*name), &state.value, MOST_CELL_CHARS))
+                                (value(visit, &renderer, definition.fields.get(*name), &state.value, MOST_CELL_CHARS))
                                 @if state.status == Status::Disputed || !state.disputed_by.is_empty() {
                                     " " (memories::status(Status::Disputed))
                                 }
@@ -168,12 +168,18 @@ pub fn linked<'e>(definition: &EntityType, entity: &'e Entity) -> impl Iterator<
 }
 
 /// A field's value or values.
-pub fn value(visit: &Visit, shelf: &Shelf<'_>, field: Option<&Field>, value: &Value, most_chars: usize) -> Markup {
+pub fn value(
+    visit: &Visit,
+    renderer: &MemoryRenderer<'_>,
+    field: Option<&Field>,
+    value: &Value,
+    most_chars: usize,
+) -> Markup {
     html! {
         @for (place, value) in each(value).iter().enumerate() {
             @if place > 0 { ", " }
             @match field.map(|field| field.kind) {
-                Some(FieldKind::Link) => (shelf.entity(&plain(value))),
+                Some(FieldKind::Link) => (renderer.entity(&plain(value))),
                 Some(FieldKind::Principal) => (visit.person(&plain(value))),
                 _ => (text::prose(&text::clipped(&plain(value), most_chars))),
             }

@@ -2,22 +2,21 @@
 
 use std::cmp::Reverse;
 
-use super::search::unfolded;
 use chrono::{DateTime, NaiveDate, Utc};
 use maud::{Markup, html};
 use serde::Deserialize;
-use stemma_graph::entities::{Direction, Entity, EntityType, EntryKind, TimelineEntry};
-use stemma_graph::fact::When;
-use stemma_graph::{MemoryKind, Status};
+use stemma_graph::Status;
+use stemma_knowledge::{Direction, Entity, EntityType, EntryKind, MemoryKind, TimelineEntry, When};
+use stemma_service::entities::{EntityQuery, NeighbourPage, NeighbourQuery, TimelineQuery};
+use stemma_service::recall::Search;
 
 use super::entities::{label, linked, value};
+use super::search::unfolded;
 use crate::link::Link;
-use crate::memories::{self, Shelf};
+use crate::memories::{self, MemoryRenderer};
 use crate::text;
 use crate::visit::{Page, Result, Visit};
 use crate::widgets::{self, Tone};
-use stemma_service::entities::{EntityQuery, NeighbourPage, NeighbourQuery, TimelineQuery};
-use stemma_service::recall::Search;
 
 const MOST_MENTIONS: usize = 6;
 const MOST_VALUE_CHARS: usize = 2_000;
@@ -47,7 +46,7 @@ pub fn show(visit: &Visit, query: Query) -> Result<Page> {
     let links =
         service.neighbours(call, id, &NeighbourQuery { as_of, limit: Some(MOST_LINKS), ..Default::default() })?;
     let named: Vec<&str> = linked(&definition, &entity).chain([id]).collect();
-    let shelf = Shelf::new(visit, call, &[], &named)?;
+    let renderer = MemoryRenderer::new(visit, call, &[], &named)?;
     let disputing = entity.fields.values().flat_map(|state| &state.disputed_by).map(String::as_str);
     let disputing: Vec<&str> = disputing.take(MOST_MENTIONS).collect();
     let objections = Vec::from_iter(service.memories(call, &disputing, When { as_of, known_at: None })?.into_values());
@@ -59,15 +58,17 @@ pub fn show(visit: &Visit, query: Query) -> Result<Page> {
     };
     let list = visit.to("/entities").with("type", &entity.type_name);
     let body = html! {
-        (widgets::subheading((&label(&entity.type_name), list), shelf.entity_name(id), dated))
+        (widgets::subheading((&label(&entity.type_name), list), renderer.entity_name(id), dated))
         .with-aside {
             div {
                 @if entity.fields.is_empty() {
                     (widgets::empty("entity", "No field had a value then", html! { p { "Choose a later date." } }))
                 } @else {
-                    (fields(visit, &shelf, &definition, &entity))
+                    (fields(visit, &renderer, &definition, &entity))
                 }
-                @if !objections.is_empty() { (widgets::section("Said otherwise", Shelf::list(visit, &objections)?)) }
+                @if !objections.is_empty() {
+                    (widgets::section("Said otherwise", MemoryRenderer::list(visit, &objections)?))
+                }
                 section #timeline {
                     .split {
                         h2 { "Timeline" @if let Some(field) = &query.field { ": " (label(field)) } }
@@ -76,11 +77,11 @@ pub fn show(visit: &Visit, query: Query) -> Result<Page> {
                         }
                     }
                     ol.card.timeline {
-                        @for entry in &timeline.entries { (timeline_entry(visit, &shelf, &definition, entry)) }
+                        @for entry in &timeline.entries { (timeline_entry(visit, &renderer, &definition, entry)) }
                     }
                     (widgets::pager(visit, timeline.next.as_deref()))
                 }
-                (mentions(visit, id, shelf.entity_name(id), as_of)?)
+                (mentions(visit, id, renderer.entity_name(id), as_of)?)
             }
             aside.card {
                 (widgets::properties(&[
@@ -98,7 +99,7 @@ pub fn show(visit: &Visit, query: Query) -> Result<Page> {
     Ok(Page::new("Entity", body))
 }
 
-fn fields(visit: &Visit, shelf: &Shelf<'_>, definition: &EntityType, entity: &Entity) -> Markup {
+fn fields(visit: &Visit, renderer: &MemoryRenderer<'_>, definition: &EntityType, entity: &Entity) -> Markup {
     let held = definition.columns().into_iter().filter_map(|name| Some((name, entity.fields.get(name)?)));
     let rows = html! {
         @for (name, state) in held {
@@ -107,7 +108,7 @@ fn fields(visit: &Visit, shelf: &Shelf<'_>, definition: &EntityType, entity: &En
                     @let link = visit.here.clone().without(&["field", "cursor"]).with("field", name);
                     a.words href={ (link) "#timeline" } { (label(name)) }
                 }
-                td { (value(visit, shelf, definition.fields.get(name), &state.value, MOST_VALUE_CHARS)) }
+                td { (value(visit, renderer, definition.fields.get(name), &state.value, MOST_VALUE_CHARS)) }
                 td {
                     span.chips {
                         a href=(visit.about("/memory", &state.fact)) { (memories::status(state.status)) }
@@ -141,7 +142,7 @@ fn mentions(visit: &Visit, id: &str, name: &str, as_of: Option<DateTime<Utc>>) -
     let digests = find(&[MemoryKind::Summary, MemoryKind::Pattern], MOST_MENTIONS)?;
     let facts = find(&[MemoryKind::Passage], 4 * MOST_MENTIONS)?;
     Ok(html! {
-        @if !digests.is_empty() { (widgets::section("Summaries and patterns", Shelf::list(visit, &digests)?)) }
+        @if !digests.is_empty() { (widgets::section("Summaries and patterns", MemoryRenderer::list(visit, &digests)?)) }
         @if !facts.is_empty() {
             section {
                 .split {
@@ -149,7 +150,7 @@ fn mentions(visit: &Visit, id: &str, name: &str, as_of: Option<DateTime<Utc>>) -
                         "Search it all"
                     }
                 }
-                (Shelf::list(visit, &facts)?)
+                (MemoryRenderer::list(visit, &facts)?)
             }
         }
     })
@@ -159,7 +160,12 @@ fn source_link(visit: &Visit, source: &str) -> Markup {
     html! { a.id href=(visit.about("/source", source)) title=(source) { (text::clipped(source, 28)) } }
 }
 
-fn timeline_entry(visit: &Visit, shelf: &Shelf<'_>, definition: &EntityType, entry: &TimelineEntry) -> Markup {
+fn timeline_entry(
+    visit: &Visit,
+    renderer: &MemoryRenderer<'_>,
+    definition: &EntityType,
+    entry: &TimelineEntry,
+) -> Markup {
     let field = entry.field.as_ref().and_then(|name| definition.fields.get(name));
     let change = match entry.kind {
         EntryKind::Set => "",
@@ -176,7 +182,7 @@ fn timeline_entry(visit: &Visit, shelf: &Shelf<'_>, definition: &EntityType, ent
                 a.words href=(visit.about("/memory", &entry.fact)) {
                     strong { (entry.field.as_deref().map_or_else(|| entry.entity.to_string(), label)) }
                 }
-                " " span.value { (change) (value(visit, shelf, field, &entry.value, MOST_VALUE_CHARS)) }
+                " " span.value { (change) (value(visit, renderer, field, &entry.value, MOST_VALUE_CHARS)) }
             }
             .meta {
                 @if entry.archived && entry.status != Status::Refuted {

@@ -4,7 +4,7 @@ use maud::html;
 
 use super::Id;
 use crate::assets::icon;
-use crate::memories::Shelf;
+use crate::memories::MemoryRenderer;
 use crate::visit::{Page, Result, Visit};
 use crate::{text, widgets};
 
@@ -28,7 +28,7 @@ pub fn show(visit: &Visit, Id { id }: Id) -> Result<Page> {
         .with-aside {
             div {
                 @for (heading, memories) in parts.into_iter().filter(|(_, memories)| !memories.is_empty()) {
-                    (widgets::section(heading, Shelf::list(visit, memories)?))
+                    (widgets::section(heading, MemoryRenderer::list(visit, memories)?))
                 }
                 details.card open[parts.iter().all(|(_, memories)| memories.is_empty())] {
                     summary { "The prompt, with the run's instructions, artifacts and pending decisions" }

@@ -2,15 +2,17 @@
 
 use maud::{Markup, html};
 use serde::Deserialize;
-use stemma_graph::{DerivedFrom, Memory, MemoryKind, Status};
+use stemma_graph::{DerivedFrom, Status};
+use stemma_knowledge::{Memory, MemoryKind};
+use stemma_service::console::MemoryDetail;
+use stemma_service::facts::{Ruling, VerdictRequest};
 
 use super::Id;
-use crate::memories::{self, Shelf};
+use crate::assets::icon;
+use crate::memories::{self, MemoryRenderer};
+use crate::text;
 use crate::visit::{Page, Reply, Result, Visit};
 use crate::widgets::{self, Tone};
-use crate::{assets::icon, text};
-use stemma_service::console::Portrait;
-use stemma_service::facts::{Ruling, VerdictRequest};
 
 fn meaning(status: Status) -> &'static str {
     match status {
@@ -23,11 +25,11 @@ fn meaning(status: Status) -> &'static str {
 }
 
 pub fn show(visit: &Visit, Id { id }: Id) -> Result<Page> {
-    let portrait = visit.service.portrait(&visit.call, &id)?;
-    let Portrait { memory, successor, rivals, .. } = &portrait;
+    let detail = visit.service.memory_detail(&visit.call, &id)?;
+    let MemoryDetail { memory, successor, rivals, .. } = &detail;
     let shown: Vec<&Memory> = [memory].into_iter().chain(successor).chain(rivals).collect();
     let citations: Vec<_> = shown.iter().flat_map(|memory| &memory.citations).collect();
-    let shelf = Shelf::citing(visit, &visit.call, &shown, &citations, &[])?;
+    let renderer = MemoryRenderer::citing(visit, &visit.call, &shown, &citations, &[])?;
     let title = match memory.kind {
         MemoryKind::Passage => "Passage",
         MemoryKind::Fact => "Fact",
@@ -56,7 +58,7 @@ pub fn show(visit: &Visit, Id { id }: Id) -> Result<Page> {
                 @for (heading, others) in [("Superseded by", successor.as_slice()), ("In dispute with", rivals)] {
                     @if !others.is_empty() {
                         (widgets::section(heading, html! {
-                            .card.rows { @for other in others { (shelf.row(other, html! {})) } }
+                            .card.rows { @for other in others { (renderer.row(other, html! {})) } }
                         }))
                     }
                 }
@@ -64,7 +66,7 @@ pub fn show(visit: &Visit, Id { id }: Id) -> Result<Page> {
                     (widgets::section("The words that it rests on", html! {
                         .card.rows {
                             @for cited in &memory.citations {
-                                article { (shelf.quotation(cited)) .meta { (shelf.source(memory, cited)) } }
+                                article { (renderer.quotation(cited)) .meta { (renderer.source(memory, cited)) } }
                             }
                         }
                     }))
@@ -78,13 +80,17 @@ pub fn show(visit: &Visit, Id { id }: Id) -> Result<Page> {
                     }))
                 }
             }
-            (particulars(visit, &shelf, &portrait))
+            (properties(visit, &renderer, &detail))
         }
     };
     Ok(Page::new(title, body))
 }
 
-fn particulars(visit: &Visit, shelf: &Shelf<'_>, Portrait { memory, known_at, verdicts, .. }: &Portrait) -> Markup {
+fn properties(
+    visit: &Visit,
+    renderer: &MemoryRenderer<'_>,
+    MemoryDetail { memory, known_at, verdicts, .. }: &MemoryDetail,
+) -> Markup {
     html! {
         aside.card {
             (widgets::properties(&[
@@ -92,7 +98,7 @@ fn particulars(visit: &Visit, shelf: &Shelf<'_>, Portrait { memory, known_at, ve
                 ("Qualifier", html! { @if let Some(qualifier) = &memory.qualifier { q { (text::prose(qualifier)) } } }),
                 ("Date", text::moment(&memory.occurred_at)),
                 ("Learned", text::moment(known_at)),
-                ("About", html! { @for entity in &memory.entities { div { (shelf.entity(entity)) } } }),
+                ("About", html! { @for entity in &memory.entities { div { (renderer.entity(entity)) } } }),
                 ("Verdicts", html! {
                     @for verdict in verdicts {
                         .meta {

@@ -1,16 +1,17 @@
 //! The first page: what this reader's memory holds, and a tour of the product through one of its own facts.
 
 use maud::{Markup, html};
-use stemma_graph::{Memory, PrincipalKind, Scope};
+use stemma_api::http::request::NoQuery;
+use stemma_graph::{PrincipalKind, Scope};
+use stemma_knowledge::Memory;
+use stemma_service::{Call, Who};
 
 use super::search::search_box;
 use crate::assets::icon;
 use crate::link::Link;
-use crate::memories::Shelf;
+use crate::memories::MemoryRenderer;
 use crate::visit::{Page, Result, Visit};
 use crate::{reader, text, widgets};
-use stemma_api::http::request::NoQuery;
-use stemma_service::{Call, Who};
 
 /// How many people are tried in looking for one from whom the example is hidden.
 const MOST_TRIED: usize = 12;
@@ -37,7 +38,7 @@ pub fn show(visit: &Visit, _: NoQuery) -> Result<Page> {
                 p { "They are drawn from sources in the background. The sources can be searched already." }
             }))
         } @else if !overview.latest.is_empty() {
-            (widgets::section("Latest facts", Shelf::list(visit, &overview.latest)?))
+            (widgets::section("Latest facts", MemoryRenderer::list(visit, &overview.latest)?))
         }
     };
     Ok(Page::new("Overview", body))
@@ -48,7 +49,7 @@ fn tour(visit: &Visit, example: &Memory) -> Result<Markup> {
     let step = |link: Link, symbol: &str, title: &str, words: &str| {
         html! { a.step href=(link) { (icon(symbol)) strong { (title) } span { (text::prose(words)) } } }
     };
-    let shelf = Shelf::new(visit, &visit.call, &[example], &[])?;
+    let renderer = MemoryRenderer::new(visit, &visit.call, &[example], &[])?;
     let steps = html! {
         (step(visit.about("/source", source).with("cited_by", &example.id), "source", "Read its words",
             "A fact is tied to the very words that it came from."))
@@ -67,7 +68,7 @@ fn tour(visit: &Visit, example: &Memory) -> Result<Markup> {
     };
     Ok(widgets::section(
         "Follow one fact",
-        html! { .card.rows.item { (shelf.row(example, html! {})) .steps { (steps) } } },
+        html! { .card.rows.item { (renderer.row(example, html! {})) .steps { (steps) } } },
     ))
 }
 

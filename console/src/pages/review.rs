@@ -2,14 +2,15 @@
 
 use maud::{Markup, html};
 use serde::Deserialize;
-use stemma_graph::{Memory, Scope};
+use stemma_graph::Scope;
+use stemma_knowledge::Memory;
+use stemma_service::review::{Resolution, ReviewAction, ReviewItem, ReviewKind, ReviewQuery};
 
 use crate::assets::icon;
-use crate::memories::Shelf;
+use crate::memories::MemoryRenderer;
 use crate::text;
 use crate::visit::{Page, Reply, Result, Visit};
 use crate::widgets::{self, Tab, Tone};
-use stemma_service::review::{Resolution, ReviewAction, ReviewItem, ReviewKind, ReviewQuery};
 
 /// Settling one brings up the next.
 const ITEMS_AT_A_TIME: usize = 20;
@@ -66,7 +67,7 @@ pub fn list(visit: &Visit, Query { kind }: Query) -> Result<Page> {
     let queue = visit.service.review_queue(&visit.call, ReviewQuery { kind, limit: Some(ITEMS_AT_A_TIME) })?;
     let memories: Vec<&Memory> = queue.items.iter().flat_map(|item| &item.memories).collect();
     let entities: Vec<&str> = queue.items.iter().flat_map(|item| &item.entities).map(|id| id.as_str()).collect();
-    let shelf = Shelf::new(visit, &visit.call, &memories, &entities)?;
+    let renderer = MemoryRenderer::new(visit, &visit.call, &memories, &entities)?;
     let types: Vec<String> = visit.service.types_for(&visit.call)?.types.into_keys().collect();
     let body = html! {
         (top(visit, kind))
@@ -77,7 +78,7 @@ pub fn list(visit: &Visit, Query { kind }: Query) -> Result<Page> {
         } @else {
             (lacks_role(visit, "verifier", "Confirming or refuting"))
         }
-        @for item in &queue.items { (card(visit, &shelf, &types, item)) }
+        @for item in &queue.items { (card(visit, &renderer, &types, item)) }
         @if queue.total > queue.items.len() {
             p.quiet {
                 "The first " (queue.items.len()) " of " (text::number(queue.total)) ". Settling one brings up the next."
@@ -87,7 +88,7 @@ pub fn list(visit: &Visit, Query { kind }: Query) -> Result<Page> {
     Ok(Page::new("Review", body))
 }
 
-fn card(visit: &Visit, shelf: &Shelf<'_>, types: &[String], item: &ReviewItem) -> Markup {
+fn card(visit: &Visit, renderer: &MemoryRenderer<'_>, types: &[String], item: &ReviewItem) -> Markup {
     let (_, label, tone) = labels(item.kind);
     let offers = |action| item.actions.contains(&action);
     let form = |fields: Markup| {
@@ -131,9 +132,11 @@ fn card(visit: &Visit, shelf: &Shelf<'_>, types: &[String], item: &ReviewItem) -
                 }
             }
             @if let [from, into] = &item.entities[..] {
-                p.actions { (shelf.entity(from.as_str())) span.quiet { "would join" } (shelf.entity(into.as_str())) }
+                p.actions {
+                    (renderer.entity(from.as_str())) span.quiet { "would join" } (renderer.entity(into.as_str()))
+                }
             }
-            @for memory in &item.memories { (shelf.row(memory, verdicts(memory))) }
+            @for memory in &item.memories { (renderer.row(memory, verdicts(memory))) }
             @if offers(ReviewAction::Restate) && visit.may(Scope::Write) {
                 (form(html! {
                     input.grow name="text" required placeholder="The fact as it now stands" aria-label="New words";

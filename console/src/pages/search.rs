@@ -3,17 +3,17 @@
 use chrono::NaiveDate;
 use maud::{Markup, html};
 use serde::Deserialize;
-use stemma_graph::fact::When;
-use stemma_graph::{Memory, MemoryKind, PrincipalKind, Scope};
+use stemma_graph::{PrincipalKind, Scope};
+use stemma_knowledge::{Memory, MemoryKind, When};
+use stemma_service::recall::{Recalled, Search};
+use stemma_service::{Call, Who};
 
 use crate::assets::icon;
 use crate::link::Link;
-use crate::memories::Shelf;
+use crate::memories::MemoryRenderer;
 use crate::visit::{Page, Result, Visit};
 use crate::widgets::{self, Tone};
 use crate::{reader, text};
-use stemma_service::recall::{Recalled, Search};
-use stemma_service::{Call, Who};
 
 const USUAL_RESULTS: usize = 15;
 const MOST_RESULTS: usize = 100;
@@ -150,14 +150,14 @@ fn results(visit: &Visit, query: &Query, call: &Call, against: Option<&Call>) ->
             }
         }
     };
-    let shelf = Shelf::new(visit, call, &Vec::from_iter(&memories), &[])?;
+    let renderer = MemoryRenderer::new(visit, call, &Vec::from_iter(&memories), &[])?;
     Ok(html! {
         @if memories.is_empty() {
             (widgets::empty("search", "Nothing found", html! {
                 p { "Nothing that this reader may see matches. Try other words, or fewer filters." }
             }))
         } @else {
-            .card.rows { @for memory in &memories { (shelf.row(memory, exclusive(memory))) } }
+            .card.rows { @for memory in &memories { (renderer.row(memory, exclusive(memory))) } }
         }
         @if has_more { .actions { a.button href=(visit.here.clone().with("more", true)) { "More results" } } }
         @for notice in &found.notices { p { (widgets::badge(Tone::Plain, "note")) " " small { (notice) } } }

@@ -31,8 +31,8 @@ pub fn show(visit: &Visit, Query { id, cited_by, why }: Query) -> Result<Page> {
     if why.is_some() {
         return explained(visit, &id, Who { asker: why, ..Who::default() });
     }
-    let citing = cited_by.and_then(|memory| visit.service.portrait(&visit.call, &memory).ok());
-    let citations = citing.iter().flat_map(|portrait| &portrait.memory.citations);
+    let citing = cited_by.and_then(|memory| visit.service.memory_detail(&visit.call, &memory).ok());
+    let citations = citing.iter().flat_map(|detail| &detail.memory.citations);
     let quotes: Vec<&str> = citations.filter(|cited| cited.source == id).map(|cited| cited.quote.as_str()).collect();
     match visit.service.source(&visit.call, &id) {
         Ok(source) => Ok(visible(visit, &source, &quotes)),

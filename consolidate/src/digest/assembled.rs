@@ -3,13 +3,14 @@
 
 use serde::{Deserialize, Serialize};
 use stemma_graph::digest::Month;
-use stemma_graph::fact::When;
-use stemma_graph::{Memory, Node, View};
+use stemma_graph::{Node, View};
+use stemma_knowledge::prelude::*;
+use stemma_knowledge::{Memory, When};
+use stemma_text::language::words;
 use utoipa::ToSchema;
 
 use super::{Line, summary};
 use crate::facts::extracted;
-use crate::language::words;
 
 /// What a summary is of.
 #[derive(Clone, Copy, Debug)]
@@ -38,15 +39,17 @@ pub fn assemble(view: &View, subject: Subject, month: Month) -> Assembled {
             && (matches!(subject, Subject::Entity(_)) || source.collection() == Some(title))
     };
     let about = |fact: Node| matches!(subject, Subject::Collection(_)) || fact.entities().iter().any(|id| id == title);
-    let facts = view.sources().filter(in_scope).flat_map(Node::passages).flat_map(extracted);
-    let current =
-        facts.filter(|&(node, _)| about(node) && node.standing(now).is_some_and(|standing| !standing.archived));
-    let mut lines: Vec<Line> = current.map(|(node, _)| Line::of_fact(node, &words(&node.text()))).collect();
-    lines.sort_unstable();
-    let (facts, _) = summary::best(&lines, |id| view.node(id));
+    let (facts, considered) = view.weigh(|| {
+        let facts = view.sources().filter(in_scope).flat_map(Node::passages).flat_map(extracted);
+        let current =
+            facts.filter(|&(node, _)| about(node) && node.standing(now).is_some_and(|standing| !standing.archived));
+        let mut lines: Vec<Line> = current.map(|(node, _)| Line::of_fact(node, &words(&node.text()))).collect();
+        lines.sort_unstable();
+        (summary::best(&lines, |id| view.node(id)).0, lines.len())
+    });
     Assembled {
         text: summary::text_with(title, month, &facts, |fact| fact.standing(now).map(|standing| standing.status)),
         facts: facts.iter().filter_map(|fact| fact.memory(now)).collect(),
-        considered: lines.len(),
+        considered,
     }
 }

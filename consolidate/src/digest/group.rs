@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use stemma_graph::digest::{Digest, Month, Topic};
-use stemma_graph::fact::When;
-use stemma_graph::{Derived, Draft, Input, Label, Node, NodeId, NodeKind, Relation, Result, System, View};
+use stemma_graph::{Derived, Draft, Input, Label, Node, NodeId, NodeKind, Relation, Result, System, Unfiltered};
+use stemma_knowledge::When;
+use stemma_knowledge::prelude::*;
 
 use super::{Line, pattern, summary};
 
@@ -27,7 +28,7 @@ pub(super) struct Rewrite {
 
 impl Group {
     /// `None` if its digests are as they should be. A digest's text follows from its inputs, so those are compared.
-    pub fn plan(&mut self, view: &View) -> Option<Rewrite> {
+    pub fn plan(&mut self, view: &Unfiltered) -> Option<Rewrite> {
         self.lines.sort();
         self.lines.dedup();
         self.digests.retain(|&id| view.node(id).is_some_and(|digest| !digest.is_retired()));
@@ -47,7 +48,7 @@ impl Group {
             let inputs = inputs(&nodes);
             match present.get(&inputs) {
                 Some(&digest) => kept.push(digest),
-                None => added.extend(self.digest(&nodes).map(|digest| (Arc::new(digest), inputs))),
+                None => added.extend(self.digest(view, &nodes).map(|digest| (Arc::new(digest), inputs))),
             }
         }
         let retired: Vec<NodeId> = self.digests.iter().copied().filter(|digest| !kept.contains(digest)).collect();
@@ -66,9 +67,9 @@ impl Group {
         node.is_live() && node.label() == self.label && belongs() && !is_refuted_for_all(node)
     }
 
-    fn digest(&self, nodes: &[Node]) -> Option<Digest> {
+    fn digest(&self, view: &Unfiltered, nodes: &[Node]) -> Option<Digest> {
         let text = match &self.topic {
-            Topic::Mention { words, month } => summary::text(&spelling(*nodes.first()?, words)?, *month, nodes),
+            Topic::Mention { words, month } => summary::text(&spelling(view, *nodes.first()?, words)?, *month, nodes),
             Topic::Collection { name, month } => summary::text(name, *month, nodes),
             Topic::Recurrence(_) => pattern::text(nodes)?,
         };
@@ -124,8 +125,8 @@ fn is_refuted_for_all(fact: Node) -> bool {
 }
 
 /// A name as one of the digest's own inputs spells it: the spelling on record may be another audience's.
-fn spelling(node: Node, words: &str) -> Option<String> {
+fn spelling(view: &Unfiltered, node: Node, words: &str) -> Option<String> {
     let text = node.quoted()?.text();
-    let found = node.view().name_matches(&text).into_iter().find(|found| found.words == words)?;
+    let found = view.name_matches(&text).into_iter().find(|found| found.words == words)?;
     text.get(found.range).map(str::to_owned)
 }

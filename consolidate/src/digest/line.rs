@@ -5,8 +5,7 @@ use std::cmp::Reverse;
 
 use stemma_graph::fact::Fact;
 use stemma_graph::{Node, NodeId, Status, Time};
-
-use crate::language::{Class, Shape, Word, Words};
+use stemma_text::language::{Class, Shape, Word, WordSlice};
 
 /// More content words than this tell no more.
 const FULL_CONTENT: usize = 8;
@@ -133,7 +132,7 @@ fn chronological(at: Time, tie: u64) -> u64 {
 }
 
 fn content_hash(node: Node) -> u64 {
-    let source = node.quoted().and_then(Node::source).map_or("", |source| &source.id);
+    let source = node.source_id().unwrap_or_default();
     u64::from_le_bytes(hash([source, &node.text()].into_iter()))
 }
 

@@ -7,10 +7,10 @@ use foldhash::HashSet;
 use stemma_graph::digest::Month;
 use stemma_graph::fact::Fact;
 use stemma_graph::{Node, Status};
+use stemma_text::language::{Class, Shape, Word, WordSlice, words};
 
 use super::line::hash;
 use super::summary::{is_chinese, period};
-use crate::language::{Class, Shape, Word, Words, words};
 
 /// Twice is a coincidence.
 const LEAST_DAYS: usize = 3;

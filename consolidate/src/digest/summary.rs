@@ -4,9 +4,9 @@ use chrono::Datelike;
 use foldhash::HashSet;
 use stemma_graph::digest::Month;
 use stemma_graph::{Node, NodeId, Status, Time};
+use stemma_text::language::{WordSlice, words};
 
 use super::Line;
-use crate::language::{Words, words};
 
 /// What can be read at a glance.
 const MOST_LINES: usize = 8;
@@ -49,7 +49,7 @@ pub(super) fn best<'v>(lines: &[Line], member: impl Fn(NodeId) -> Option<Node<'v
     facts.sort_by_key(|fact| {
         let passage = fact.quoted();
         let place = (passage.and_then(Node::place), fact.fact().and_then(|fact| fact.quote).map(|quote| quote.start));
-        (said_at(*fact), passage.and_then(Node::source).map(|source| &source.id), place)
+        (said_at(*fact), fact.source_id(), place)
     });
     (facts, sources)
 }

@@ -5,11 +5,11 @@
 //! slot: a quantity, a date, a listed attribute, or something said to have changed.
 
 use stemma_graph::fact::Slot;
+use stemma_text::dates::Unit;
+use stemma_text::language::{Class, Shape, Word, WordSlice};
+use stemma_text::leading_number;
 
-use super::calendar::Unit;
 use super::dates::Dated;
-use super::number;
-use crate::language::{Class, Shape, Word, Words};
 
 /// Longer runs of words are a description, not a name, a field or a value. A Chinese character counts as half.
 const LONGEST_PART: usize = 6;
@@ -81,7 +81,7 @@ fn bounded<'w, 'a>(value: &'w [Word<'a>], is_date: impl Fn(&Word) -> bool) -> &'
 fn quantity(sentence: &str, value: &[Word]) -> Option<String> {
     let figure = value.iter().take(2).position(|word| word.shape == Shape::Figure);
     let figure = figure.filter(|&at| at == 0 || value[0].shape == Shape::Mark || value[0].capital);
-    let spelled = number::leading(value)
+    let spelled = leading_number(value)
         .filter(|&(_, len)| value[len..].phrase(Class::Unit).is_some() || !value[0].is(Class::Determiner));
     let (digits, unit) = match (figure, spelled) {
         (Some(at), _) => (None, value.after(at + 1)),

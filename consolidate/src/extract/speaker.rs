@@ -1,7 +1,8 @@
 //! "I" becomes the speaker, so that a fact still says who when it is read alone.
 
+use stemma_text::language::{Class, Shape, Word, WordSlice};
+
 use super::Edit;
-use crate::language::{Class, Shape, Word, Words};
 
 pub(super) fn edits(words: &[Word], name: &str) -> Vec<Edit> {
     let (mut edits, mut quoted) = (Vec::new(), false);

@@ -1,6 +1,6 @@
 //! Whether a date lies behind or ahead, by the verbs of its own clause.
 
-use crate::language::{Class, Shape, Word, Words};
+use stemma_text::language::{Class, Shape, Word, WordSlice};
 
 /// Which way a sentence looks, for a date that names no week or year.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,9 +1,10 @@
 //! One round of work, in small batches: extract from what is new, link new names, then bring digests up to date.
 
 use foldhash::HashSet;
-use stemma_graph::{Draft, Node, NodeId, NodeKind, NodeSet, Result, View};
+use stemma_graph::{Draft, Node, NodeId, NodeKind, NodeSet, Result, Unfiltered};
+use stemma_knowledge::prelude::*;
 
-use super::{Desk, Follower};
+use super::{Follower, LeasedWriter};
 use crate::digest::Topics;
 use crate::facts::{Revision, extracted};
 
@@ -13,8 +14,8 @@ const TOPICS_A_BATCH: usize = 64;
 
 /// What became of a batch.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Turn {
-    Taken,
+pub(crate) enum BatchOutcome {
+    Done,
     /// Another node has the lease, or the store has moved on since it was planned. It will be planned again.
     Deferred,
 }
@@ -46,33 +47,34 @@ impl Worker {
         self.follower.unread()
     }
 
-    pub fn step(&mut self, desk: &Desk) -> Result<Turn> {
-        let snapshot = desk.store.snapshot()?;
-        let view = snapshot.unfiltered(&desk.system);
+    pub fn step(&mut self, writer: &LeasedWriter) -> Result<BatchOutcome> {
+        let snapshot = writer.store.snapshot()?;
+        let view = snapshot.unfiltered(&writer.system);
         if !self.is_busy() || std::mem::take(&mut self.behind) {
             self.advance(&view);
         }
-        let turn = if !self.follower.is_done() {
-            self.read(desk, &view)?
+        let outcome = if !self.follower.is_done() {
+            self.read(writer, &view)?
         } else if !self.unlinked.is_empty() {
             let batch = self.unlinked.split_off(self.unlinked.len().saturating_sub(NODES_A_BATCH));
+            let _span = tracing::debug_span!("link_names", passages = batch.len()).entered();
             batch
                 .into_iter()
                 .filter_map(|id| view.node(id))
-                .for_each(|passage| self.topics.link(passage, &self.new_names));
-            Turn::Taken
+                .for_each(|passage| self.topics.link(&view, passage, &self.new_names));
+            BatchOutcome::Done
         } else {
-            let turn = self.topics.rewrite(desk, &view, TOPICS_A_BATCH)?;
-            self.behind = turn == Turn::Deferred;
-            turn
+            let outcome = self.topics.rewrite(writer, &view, TOPICS_A_BATCH)?;
+            self.behind = outcome == BatchOutcome::Deferred;
+            outcome
         };
         if self.follower.is_done() && self.unlinked.is_empty() && self.topics.is_current() {
             self.settled = self.follower.revision();
         }
-        Ok(turn)
+        Ok(outcome)
     }
 
-    fn advance(&mut self, view: &View) {
+    fn advance(&mut self, view: &Unfiltered) {
         // With nothing read yet, there is nothing to link.
         if self.follower.revision() > 0 {
             let watermark = view.snapshot().first_node_after(self.follower.revision());
@@ -83,8 +85,9 @@ impl Worker {
     }
 
     /// Gives a batch of passages their facts, and files both under their topics.
-    fn read(&mut self, desk: &Desk, view: &View) -> Result<Turn> {
+    fn read(&mut self, writer: &LeasedWriter, view: &Unfiltered) -> Result<BatchOutcome> {
         let (nodes, changed) = self.follower.peek(NODES_A_BATCH);
+        let _span = tracing::debug_span!("extract_facts", nodes = nodes.len()).entered();
         let mut passages: Vec<Node> = Vec::new();
         for &id in &nodes {
             self.topics.visit(id, view.node(id), changed);
@@ -96,20 +99,20 @@ impl Worker {
 
         let revisions: Vec<Revision> = passages.iter().copied().filter_map(Revision::built_in).collect();
         let commit = |draft: &mut Draft| {
-            revisions.iter().try_for_each(|revision| revision.commit(draft, &desk.system).map(drop))
+            revisions.iter().try_for_each(|revision| revision.commit(draft, &writer.system).map(drop))
         };
-        if !revisions.is_empty() && desk.write(commit)?.is_none() {
-            return Ok(Turn::Deferred);
+        if !revisions.is_empty() && writer.write(commit)?.is_none() {
+            return Ok(BatchOutcome::Deferred);
         }
-        let snapshot = desk.store.snapshot()?;
-        let view = snapshot.unfiltered(&desk.system);
+        let snapshot = writer.store.snapshot()?;
+        let view = snapshot.unfiltered(&writer.system);
         self.filed.grow(snapshot.next_node().index());
         for passage in passages.iter().filter_map(|passage| view.node(passage.id())) {
             extracted(passage).for_each(|(fact, _)| self.filed.insert(fact.id().index()));
-            self.topics.file(passage);
+            self.topics.file(&view, passage);
         }
         self.follower.pass(nodes.len());
-        Ok(Turn::Taken)
+        Ok(BatchOutcome::Done)
     }
 }
 

@@ -3,7 +3,7 @@
 use chrono::{NaiveDate, Utc};
 use serde::{Deserialize, Serialize};
 use stemma_graph::source::MOST_ID_BYTES;
-use stemma_graph::{Draft, Error, Node, Result, Snapshot, check_id};
+use stemma_graph::{Draft, Error, Node, Records, Result, check_id};
 use utoipa::ToSchema;
 
 const POLICY: &str = "consolidation/policy";
@@ -30,8 +30,8 @@ impl Default for ModelPolicy {
 }
 
 impl ModelPolicy {
-    pub fn of(snapshot: &Snapshot) -> Result<Self> {
-        Ok(snapshot.records().get(POLICY)?.unwrap_or_default())
+    pub fn of(records: &Records) -> Result<Self> {
+        Ok(records.get(POLICY)?.unwrap_or_default())
     }
 
     pub fn store(&self, draft: &mut Draft<'_>) -> Result<()> {
@@ -55,14 +55,14 @@ pub(super) struct Spend {
 }
 
 impl Spend {
-    pub fn today(snapshot: &Snapshot) -> Result<Self> {
+    pub fn today(records: &Records) -> Result<Self> {
         let day = Utc::now().date_naive();
-        Ok(snapshot.records().get::<Self>(SPEND)?.filter(|spend| spend.day == day).unwrap_or(Self { day, tokens: 0 }))
+        Ok(records.get::<Self>(SPEND)?.filter(|spend| spend.day == day).unwrap_or(Self { day, tokens: 0 }))
     }
 
     /// The day to which `tokens` were booked, or else the cap that they would pass.
     pub fn reserve(draft: &mut Draft<'_>, tokens: u64) -> Result<Result<NaiveDate, u64>> {
-        let (spend, cap) = (Self::today(draft)?, ModelPolicy::of(draft)?.daily_tokens);
+        let (spend, cap) = (Self::today(draft.records())?, ModelPolicy::of(draft.records())?.daily_tokens);
         match spend.tokens.saturating_add(tokens) {
             tokens if tokens > cap => Ok(Err(cap)),
             tokens => draft.put_record(SPEND, &Self { tokens, ..spend }).map(|()| Ok(spend.day)),
@@ -71,7 +71,7 @@ impl Spend {
 
     /// Replaces a reservation with what was really spent.
     pub fn settle(draft: &mut Draft<'_>, day: NaiveDate, reserved: u64, spent: u64) -> Result<()> {
-        let spend = Self::today(draft)?;
+        let spend = Self::today(draft.records())?;
         let others = if spend.day == day { spend.tokens.saturating_sub(reserved) } else { spend.tokens };
         draft.put_record(SPEND, &Self { tokens: others.saturating_add(spent), ..spend })
     }

@@ -5,11 +5,11 @@ use serde::Deserialize;
 use serde_json::json;
 use stemma_graph::source::Stretch;
 use stemma_graph::{Node, NodeKind, Relation};
+use stemma_text::language::{Class, Shape, Word, WordSlice, sentences, words};
 
 use super::endpoint::Prompt;
 use crate::extract::{Claim, Utterance, extract};
 use crate::facts::{Grounds, Revision, extracted, fact, utterance};
-use crate::language::{Class, Shape, Word, Words, sentences, words};
 use crate::stance::{assertions, is_readable};
 
 const INSTRUCTIONS: &str = "You extract facts from one passage of workplace text. The user message is JSON that holds \
@@ -29,11 +29,11 @@ const LEAST_KEPT: usize = 80;
 
 #[derive(Deserialize)]
 struct Answer {
-    facts: Vec<Offer>,
+    facts: Vec<OfferedFact>,
 }
 
 #[derive(Deserialize)]
-struct Offer {
+struct OfferedFact {
     quote: String,
     text: String,
     hedge: String,
@@ -115,7 +115,7 @@ fn unread_sentences(text: &str) -> Vec<Stretch> {
 }
 
 /// `None` unless the quote is in the passage and the text is faithful to it.
-fn claim(offer: &Offer, said: Utterance) -> Option<Claim> {
+fn claim(offer: &OfferedFact, said: Utterance) -> Option<Claim> {
     let (quote, text) = (offer.quote.trim(), offer.text.trim());
     let start = said.text.find(quote).filter(|_| !quote.is_empty())?;
     let (quoted, restated) = (words(quote), words(text));

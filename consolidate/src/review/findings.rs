@@ -3,14 +3,16 @@
 use std::cmp::Reverse;
 
 use foldhash::{HashMap, HashSet};
-use stemma_graph::entities::fold_name;
-use stemma_graph::fact::{Origin, When};
+use stemma_graph::fact::Origin;
 use stemma_graph::{Node, NodeId, NodeKind, Status, View};
+use stemma_knowledge::When;
+use stemma_knowledge::prelude::*;
+use stemma_text::fold_name;
+use stemma_text::language::{Class, WordSlice, words};
 
 use super::ReviewAction::{Accept, Confirm, Refute, Restate};
 use super::{Finding, ReviewKind};
 use crate::facts::extracted;
-use crate::language::{Class, Words, words};
 
 /// Suggestions come from the latest passages that the reader sees, so that the queue stays quick in a large store.
 const RECENT_PASSAGES: usize = 5_000;
@@ -110,6 +112,6 @@ pub(super) fn merges(view: &View) -> Vec<Finding> {
 
 /// Ties break on content, so the order is the same in every store.
 fn newest_first(fact: Node) -> impl Ord + use<> {
-    let source = fact.quoted().and_then(Node::source).map(|source| source.id.clone());
+    let source = fact.source_id().map(String::from);
     (Reverse(fact.occurred_at()), source, fact.text().into_owned())
 }

@@ -3,12 +3,13 @@
 use std::cmp::Reverse;
 
 use foldhash::{HashMap, HashSet};
-use stemma_graph::entities::fold_name;
 use stemma_graph::{NodeId, View};
+use stemma_knowledge::prelude::*;
+use stemma_text::fold_name;
+use stemma_text::language::{Class, Shape, Word, WordSlice, sentences, words};
 
 use super::findings::recent_passages;
 use super::{Finding, ReviewAction, ReviewKind};
-use crate::language::{Class, Shape, Word, Words, sentences, words};
 use crate::stance::notice;
 
 const LEAST_SOURCES: usize = 3;

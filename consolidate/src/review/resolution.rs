@@ -4,10 +4,13 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
-use stemma_graph::digest::wording::quantity;
-use stemma_graph::entities::{EntityId, EntityWrite, FieldKind, NewMerge, fold_name};
-use stemma_graph::fact::{FieldValue, NewFact, Writer};
-use stemma_graph::{DerivedFrom, Draft, Error, IdKind, NewSource, Node, NodeId, Relation, Result, SourceKind, View};
+use stemma_graph::fact::FieldValue;
+use stemma_graph::{
+    DerivedFrom, Draft, EntityId, Error, IdKind, NewSource, Node, NodeId, Records, Relation, Result, SourceKind, View,
+};
+use stemma_knowledge::prelude::*;
+use stemma_knowledge::{EntityWrite, FieldKind, NewFact, NewMerge, Writer, quantity};
+use stemma_text::fold_name;
 use utoipa::ToSchema;
 
 use super::{Finding, ReviewAction, ReviewKind, dismissal, open};
@@ -46,11 +49,12 @@ pub struct Resolved {
 /// the write, where it would hold up everyone else's.
 pub fn resolve<'a>(
     view: &View,
+    records: &Records,
     id: &str,
     resolution: &'a Resolution,
 ) -> Result<impl Fn(&mut Draft<'_>, &Writer<'_>) -> Result<Resolved> + use<'a>> {
     let kind = ReviewKind::ALL.into_iter().find(|kind| id.split('_').next() == Some(kind.name()));
-    let finding = kind.and_then(|kind| open(view, kind).into_iter().find(|finding| finding.id == id));
+    let finding = kind.and_then(|kind| open(view, records, kind).into_iter().find(|finding| finding.id == id));
     let finding = finding.ok_or_else(|| Error::not_found("review item", id))?;
     if !finding.actions.contains(&resolution.action) {
         return Err(Error::Invalid(format!("action: this item takes {}", serde_json::json!(finding.actions))));
@@ -124,7 +128,7 @@ fn new_value(view: &View, finding: &Finding) -> Result<EntityWrite> {
         Some(EntityWrite {
             type_name: entity.type_name.clone(),
             fields: key.chain([(value.field.to_string(), said)]).collect(),
-            source: statement.quoted()?.source()?.id.to_string(),
+            source: statement.source_id()?.into(),
             valid_from: statement.fact()?.occurred_at,
             expect: [(value.field.to_string(), Some(current.public_id()))].into(),
             write_id: None,
@@ -150,13 +154,8 @@ fn new_entity(view: &View, finding: &Finding, resolution: &Resolution) -> Result
         let slug = if name.is_ascii() { fold_name(name).replace(' ', "-") } else { name.into() };
         fields.entry(key.clone()).or_insert_with(|| slug.into());
     }
-    let source = finding.nodes.first().and_then(|&passage| view.node(passage)?.source());
-    Ok(EntityWrite {
-        type_name,
-        fields,
-        source: source.map(|source| source.id.to_string()).unwrap_or_default(),
-        ..EntityWrite::default()
-    })
+    let source = finding.nodes.first().and_then(|&passage| view.node(passage)?.source_id());
+    Ok(EntityWrite { type_name, fields, source: source.unwrap_or_default().into(), ..EntityWrite::default() })
 }
 
 /// The reviewer's word needs a source. It rests on a fact about each entity, so it is hidden from whoever does not know both.

@@ -1,7 +1,8 @@
 //! The mood of a Chinese clause, and the particles that hedge only sometimes.
 
+use stemma_text::language::{Class, Shape, Word, WordSlice};
+
 use super::{Mood, body};
-use crate::language::{Class, Shape, Word, Words};
 
 /// The fewest characters of content in a clause with no verb that we know: about two words.
 pub(super) const LEAST_CONTENT: usize = 4;

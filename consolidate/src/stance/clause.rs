@@ -1,7 +1,8 @@
 //! A sentence as clauses, and what each of them does.
 
+use stemma_text::language::{Class, Shape, Word, WordSlice};
+
 use super::{chinese, english, hedge};
-use crate::language::{Class, Shape, Word, Words};
 
 /// How many clauses may stand between a subject and its verb.
 const LONGEST_ASIDE: usize = 4;

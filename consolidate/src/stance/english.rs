@@ -1,8 +1,9 @@
 //! The mood of an English clause.
 
+use stemma_text::language::{Class, Shape, Word, WordSlice};
+
 use super::modal::is_month;
 use super::{Mood, body};
-use crate::language::{Class, Shape, Word, Words};
 
 /// A line with no verb that we know still claims something if it has this many content words and a full stop…
 const LEAST_CONTENT_WITH_STOP: usize = 3;

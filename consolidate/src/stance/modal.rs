@@ -1,6 +1,6 @@
 //! English words that hedge only sometimes: modals, and verbs of belief.
 
-use crate::language::{Class, Shape, Word, Words};
+use stemma_text::language::{Class, Shape, Word, WordSlice};
 
 /// The length of the hedge at word `at`, if there is one.
 pub(super) fn hedge(words: &[Word], at: usize) -> Option<usize> {

@@ -9,7 +9,6 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use postgres::{Client, NoTls};
-use stemma_graph::Store;
 
 use super::report::{Sheet, Unit};
 use super::timing::{stop, time};
@@ -224,7 +223,7 @@ type Numbered = (HashMap<String, i32>, Vec<Vec<i32>>);
 /// Each principal's number, and each asker's memberships.
 fn directory(organization: Organization) -> Result<Numbered> {
     let folder = tempfile::tempdir()?;
-    let (store, _) = Store::open(folder.path())?;
+    let (store, _) = stemma_knowledge::open(folder.path())?;
     store.write(|draft| draft.put_principals(&organization.principals()))?;
     let snapshot = store.snapshot()?;
     let directory = snapshot.directory();

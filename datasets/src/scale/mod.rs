@@ -211,14 +211,14 @@ impl Organization {
 
 #[cfg(test)]
 mod tests {
-    use stemma_graph::{Reader, Store};
+    use stemma_graph::Reader;
 
     use super::*;
 
     #[test]
     fn the_three_askers_see_the_shares_that_they_are_named_for() {
         let (organization, folder) = (Organization { seed: 1, messages: 20_000 }, tempfile::tempdir().unwrap());
-        let (store, _) = Store::open(folder.path()).unwrap();
+        let (store, system) = stemma_knowledge::open(folder.path()).unwrap();
         let loaded = store.write(|draft| {
             assert_eq!(draft.put_principals(&organization.principals())?.len(), 10_000);
             (0..organization.messages).map(|number| organization.message(number).source).try_for_each(|source| {
@@ -229,7 +229,7 @@ mod tests {
         loaded.unwrap();
         let snapshot = store.snapshot().unwrap();
         for (asker, expected) in Asker::ALL.into_iter().zip([20_000..20_001, 1_800..2_200, 8..35]) {
-            let view = snapshot.view(&Reader::alone(snapshot.directory(), asker.id()).unwrap());
+            let view = snapshot.view(&system, &Reader::alone(&system, snapshot.directory(), asker.id()).unwrap());
             assert!(expected.contains(&view.sources().count()), "{asker:?}");
             assert!(view.source(&id(organization.question(asker, 0).answer)).is_some());
         }

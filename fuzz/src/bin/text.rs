@@ -2,17 +2,11 @@
 
 #![no_main]
 
-#[allow(dead_code)]
-#[path = "../../../recall/src/words/analyzer.rs"]
-mod analyzer;
-#[allow(dead_code)]
-#[path = "../../../recall/src/query/dates.rs"]
-mod dates;
-
 use stemma_consolidate::{Utterance, assess, extract};
 use stemma_fuzz::{ANA, on_draft};
-use stemma_graph::entities::Words;
 use stemma_graph::{NewSource, SourceKind, Time};
+use stemma_text::language::{Style, WordSlice, styled_words};
+use stemma_text::{FoldedWords, analyzer, dates, fold_name};
 
 /// An ordinary moment, and the first and last that RFC 3339 can spell.
 const TIMES: [&str; 3] = ["2026-03-31T00:30:00+08:00", "0000-01-01T00:00:00+23:59", "9999-12-31T23:59:59-23:59"];
@@ -22,7 +16,7 @@ fn printed(text: &str) -> String {
 }
 
 fn cut(text: &str, at: Time) {
-    on_draft(|draft, reader| {
+    on_draft(|draft, _, reader| {
         for (id, kind) in [("message", SourceKind::Message), ("document", SourceKind::Document)] {
             draft.put_source(&NewSource { kind, ..NewSource::new(id, text, vec![ANA.into()], at) }, vec![], None)?;
         }
@@ -43,11 +37,14 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         assert!(!claim.quote.of(&text).is_empty() && !claim.text.is_empty(), "{claim:?}");
     }
 
-    let words = Words::of(&text);
+    let words = FoldedWords::of(&text);
     assert!((0..words.len()).all(|word| text.get(words.original(word, word)).is_some()));
+    let name = fold_name(&text);
+    assert_eq!(fold_name(&name), name);
     let normal = analyzer::normalize(&text);
     analyzer::tokenize(&normal, |token| assert!(!token.term.is_empty() && normal.get(token.span).is_some()));
-    let found = dates::Dates::find(&normal, at.to_utc());
-    assert!(found.spans.iter().all(|span| normal.get(span.clone()).is_some()));
-    assert!((0.0..=1.0).contains(&found.closeness(at.timestamp())));
+    let query = styled_words(&normal, Style::Query);
+    for mention in dates::find(&query, at.date_naive(), Style::Query) {
+        assert!(normal.get(query[mention.words].span()).is_some_and(|spelled| !spelled.is_empty()));
+    }
 });

@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 
 use crate::{Change, Directory, Draft, Error, PrincipalId, PrincipalKind, Result};
 
-/// What a key may do. Stored by position: new scopes go last.
+/// What a key may do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Scope {
@@ -37,7 +37,7 @@ impl Scope {
 }
 
 /// The one run and reader for which a short-lived key works.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Binding {
     pub run: String,
     pub asker: PrincipalId,
@@ -47,9 +47,9 @@ pub struct Binding {
     pub vouched: bool,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct Key {
-    hash: [u8; 32],
+    pub(crate) hash: [u8; 32],
     pub principal: PrincipalId,
     pub scopes: Vec<Scope>,
     pub name: Option<String>,
@@ -119,7 +119,7 @@ impl Draft<'_> {
         if key.scopes.is_empty() {
             return Err(Error::Invalid("scopes: name at least one".into()));
         }
-        crate::fact::check_time("expires_at", key.expires_at.map(Into::into))?;
+        crate::check_time("expires_at", key.expires_at.map(Into::into))?;
         if !key.is_valid(self.now()) {
             return Err(Error::Invalid("expires_at: that moment has passed".into()));
         }

@@ -6,10 +6,10 @@ mod principal;
 use std::sync::Arc;
 
 pub use key::{Binding, Key, Scope};
-pub use principal::{NewPrincipal, Principal, PrincipalId, PrincipalKind};
+pub use principal::{NewPrincipal, Principal, PrincipalKind};
 
 use crate::column::Column;
-use crate::{Error, Result};
+use crate::{Error, PrincipalId, Result};
 
 #[derive(Debug, Clone)]
 pub struct Directory {

@@ -3,23 +3,10 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Change, Directory, Draft, Error, Result};
+use crate::{Change, Directory, Draft, Error, PrincipalId, Result};
 
 const MOST_NAME_BYTES: usize = 512;
 const MOST_ALIASES_OR_ROLES: usize = 1_000;
-
-/// A principal's place in the directory, stable for the life of a store.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct PrincipalId(pub(crate) u32);
-
-impl PrincipalId {
-    /// The built-in group of all active users and agents that are not external.
-    pub const EVERYONE: Self = Self(0);
-
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -41,7 +28,7 @@ impl PrincipalKind {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Principal {
     pub id: String,
     pub kind: PrincipalKind,

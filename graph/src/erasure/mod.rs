@@ -1,35 +1,39 @@
 //! Erasure, in two steps. [`Draft::erase`] hides nodes for good. [`Store::purge`](crate::Store::purge) then takes their
 //! text out of earlier entries, and is repeated after a crash until it has been done.
 
+mod holds;
 mod names;
+mod order;
 mod person;
 mod purge;
 mod redaction;
+mod request;
+mod retention;
 mod tombstone;
 mod withdrawals;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
+pub use self::holds::{Hold, HoldList, NewHold};
 pub use self::names::Names;
-pub use self::person::{Finding, Tie};
+pub use self::order::{Erased, ErasureList, ErasureReceipt, ErasureRecord, Order, Redaction};
+pub use self::person::Tie;
+pub use self::request::{PersonData, PersonErasure, PersonItem, PersonQuery, PersonSearch};
+pub use self::retention::Retention;
 use self::tombstone::{Fingerprint, Tombstone};
 pub use self::withdrawals::{Reapplied, Withdrawals};
 use crate::directory::erased_alias;
-use crate::entities::Remnant;
 use crate::graph::Gate;
 use crate::node::Body;
 use crate::revocation::Selector;
-use crate::{Derived, Draft, Key, NodeId, NodeKind, Principal, PrincipalId, Result, Snapshot, View};
+use crate::{Data, Derived, Draft, Key, NodeId, NodeKind, Principal, PrincipalId, Result, Snapshot};
 
 /// How the id starts that takes the place of an erased person's, which is often their mail address.
 const PSEUDONYMS: &str = "user:erased-";
 
-/// Stored by position: new variants go last.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub enum Change {
+#[derive(Debug, Clone)]
+pub(crate) enum Change {
     Erased(Box<Erasure>),
     /// No entry holds text that was erased up to this revision.
     Restated {
@@ -42,23 +46,23 @@ pub enum Change {
 }
 
 /// It holds all that a running node needs to forget the same things, even if it reads this only after the purge.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Erasure {
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Erasure {
     /// These go, with all that rests on them.
-    nodes: Vec<NodeId>,
-    tombstones: Vec<Fingerprint>,
+    pub nodes: Vec<NodeId>,
+    pub tombstones: Vec<Fingerprint>,
     /// The sources that stay, less the words that have tombstones.
-    redacted: Vec<NodeId>,
+    pub redacted: Vec<NodeId>,
     /// Those whose ids, names and aliases leave the directory.
-    people: Vec<PrincipalId>,
+    pub people: Vec<PrincipalId>,
     /// What to take out of the strings that are in no node. The purge empties it.
-    names: Names,
+    pub names: Names,
     /// Records with their new values, in order of key. Without `people`, those also replace all earlier values.
-    rewritten: Vec<(String, String)>,
+    pub rewritten: Vec<(String, Data)>,
     /// The keys of the records that go.
-    dropped: Vec<Fingerprint>,
+    pub dropped: Vec<Fingerprint>,
     /// The revocations whose reasons held those names.
-    reasons: Vec<u64>,
+    pub reasons: Vec<u64>,
 }
 
 /// What to erase.
@@ -84,8 +88,6 @@ pub(crate) struct Erasures {
     people: imbl::OrdSet<PrincipalId>,
     /// Those whose text the ledger still holds, by revision.
     unrestated: imbl::Vector<(u64, Arc<Erasure>)>,
-    /// What those erasures left of the types that their tables had filled.
-    remnants: imbl::Vector<(u64, Remnant)>,
     latest: u64,
     restated_through: u64,
     purged_through: u64,
@@ -122,7 +124,6 @@ impl Snapshot {
             Change::Restated { through } => {
                 self.erasures.restated_through = through;
                 self.erasures.unrestated.retain(|(revision, _)| *revision > through);
-                self.erasures.remnants.retain(|(revision, _)| *revision > through);
             }
             Change::Purged { through } => self.erasures.purged_through = through,
         }
@@ -133,24 +134,19 @@ impl Snapshot {
         self.erasures.derived.extend(erasure.nodes.iter().filter(is_derived).copied());
         self.erasures.tombstones.extend(erasure.tombstones.iter().copied());
         let doomed = self.graph.descendants(&erasure.nodes);
-        let (types, revision) = (self.types_filled_by(&doomed), self.revision());
+        self.project(|projection, view| projection.erase(&doomed, view));
         for node in doomed {
             self.graph.flag(node, Gate::ERASED | Gate::REVOKED, true);
-            self.entities.forget(node, &self.graph);
             self.graph.bodies[node.index()] = Body::Derived(Derived::Erased);
-        }
-        for name in types {
-            let remnant = self.prune_type(name);
-            self.erasures.remnants.extend(remnant.map(|remnant| (revision, remnant)));
         }
         erasure.redacted.iter().for_each(|&source| self.redact_in_memory(source));
     }
 
     fn erase_strings(&mut self, erasure: &Erasure) {
         self.erasures.people.extend(erasure.people.iter().copied());
-        for (key, json) in &erasure.rewritten {
+        for (key, data) in &erasure.rewritten {
             let revision = self.records.record(key).map_or(0, |record| record.revision);
-            self.records.apply(key.clone(), Some(json.clone()), revision);
+            self.records.apply(key.clone(), Some(data.clone()), revision);
         }
         if !erasure.dropped.is_empty() {
             let keys = self.records.under("", "").map(|(key, _)| key);
@@ -190,8 +186,8 @@ impl Draft<'_> {
         self.push(crate::Change::Erasure(Change::Erased(Box::new(erasure))))
     }
 
-    /// Gives records new JSON values in place of all that they have had, and removes those of `dropped` likewise.
-    pub fn erase_in_records(&mut self, rewritten: BTreeMap<String, String>, dropped: &[String]) -> Result<()> {
+    /// Gives records new values in place of all that they have had, and removes those of `dropped` likewise.
+    pub fn erase_in_records(&mut self, rewritten: BTreeMap<String, Data>, dropped: &[String]) -> Result<()> {
         if rewritten.is_empty() && dropped.is_empty() {
             return Ok(());
         }
@@ -202,7 +198,7 @@ impl Draft<'_> {
 
     /// Works out the tombstones, and which sources stay with words taken out.
     fn bury(&self, targets: &Targets, erasure: &mut Erasure) {
-        let (view, doomed) = (View::new(self, None), self.graph.descendants(&targets.nodes));
+        let (view, doomed) = (self.everything(), self.graph.descendants(&targets.nodes));
         let mut bury = |tombstone: Tombstone<'_>| erasure.tombstones.push(tombstone.fingerprint(self));
         let sources = doomed.iter().filter_map(|&node| self.graph.source(node));
         sources.for_each(|source| bury(Tombstone::Source(&source.id)));
@@ -240,7 +236,7 @@ impl Draft<'_> {
             self.push(crate::Change::Key(key))?;
         }
         for (key, record) in self.records.under("", "") {
-            erasure.rewritten.extend(names.struck_from_json(key, record.value()?).map(|json| (key.into(), json)));
+            erasure.rewritten.extend(names.struck_from(key, &record.data).map(|data| (key.into(), data)));
         }
         let named = self.revocations.in_force.values().filter(|revocation| names.are_in(&revocation.reason));
         erasure.reasons = named.map(|revocation| revocation.number).collect();

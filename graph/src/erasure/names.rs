@@ -2,21 +2,20 @@
 
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use stemma_text::{FoldedWords, fold_name};
 
-use crate::entities::{Words, fold_name};
-use crate::{Principal, PrincipalKind};
+use crate::{Data, Principal, PrincipalKind};
 
 /// One character, so that no string outgrows its limit.
 const STRUCK: &str = "█";
 
 /// They match as whole words, whatever the case, accents, width or punctuation.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default)]
 pub struct Names {
-    folded: Vec<String>,
+    pub(crate) folded: Vec<String>,
     /// Their principal's id, and the one that takes its place.
-    pub(super) renamed: Option<(String, String)>,
+    pub(crate) renamed: Option<(String, String)>,
 }
 
 impl Names {
@@ -45,7 +44,7 @@ impl Names {
         if self.folded.is_empty() {
             return Vec::new();
         }
-        let (words, mut places, mut first) = (Words::of(text), Vec::new(), 0);
+        let (words, mut places, mut first) = (FoldedWords::of(text), Vec::new(), 0);
         while first < words.len() {
             let rest = words.folded(first, words.len() - 1);
             let starts_with =
@@ -61,7 +60,8 @@ impl Names {
     }
 
     /// A record's value with the names struck from its prose and the id replaced, if either is in it.
-    pub(super) fn struck_from_json(&self, key: &str, mut value: Value) -> Option<String> {
+    pub(super) fn struck_from(&self, key: &str, data: &Data) -> Option<Data> {
+        let mut value = data.tree();
         let (mut open, mut struck) = (vec![&mut value], false);
         while let Some(value) = open.pop() {
             match value {
@@ -88,7 +88,7 @@ impl Names {
                 _ => {}
             }
         }
-        struck.then(|| value.to_string())
+        struck.then(|| Data::from(&value))
     }
 }
 
@@ -121,10 +121,16 @@ mod tests {
     }
 
     #[test]
+    fn names_match_as_recall_finds_them() {
+        let names = Names::of(&Principal::new("user:lm", PrincipalKind::User), &["Łukasz Møller".into()]);
+        assert!(names.are_in("Ask Lukasz Moller.") && names.are_in("ŁUKASZ MØLLER"));
+    }
+
+    #[test]
     fn a_record_keeps_its_ids() {
         let record = json!({ "by": "user:ana", "terms": ["Never mail Ana Ruiz or 安娜."] });
-        let struck: Value = names().struck_from_json("run/1", record).unwrap().parse().unwrap();
+        let struck = names().struck_from("run/1", &Data::from(&record)).unwrap().tree();
         assert_eq!(struck, json!({ "by": "user:ana", "terms": ["Never mail █ or █."] }));
-        assert_eq!(names().struck_from_json("run/1", json!(["Never mail Bo."])), None);
+        assert_eq!(names().struck_from("run/1", &Data::from(&json!(["Never mail Bo."]))), None);
     }
 }

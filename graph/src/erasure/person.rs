@@ -6,9 +6,11 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::Names;
-use crate::entities::EntityId;
+use crate::ledger::stored::Convert;
 use crate::source::{SourceVersion, Stretch, passage};
-use crate::{Change, Node, NodeId, NodeKind, PrincipalId, Result, Store, System, View, ledger};
+use crate::{
+    Change, EntityId, Error, Node, NodeId, NodeKind, PrincipalId, Result, Store, System, View, Wordless, ledger,
+};
 
 /// How something is tied to a person. Where several hold, the first counts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
@@ -25,7 +27,7 @@ pub enum Tie {
 
 /// A source or a derived node that is tied to a person.
 #[derive(Debug, Clone)]
-pub struct Finding {
+pub(super) struct Finding {
     pub node: NodeId,
     pub tie: Tie,
     /// The passages that name them, present and earlier ones.
@@ -33,6 +35,9 @@ pub struct Finding {
     /// The headings, titles, addresses and threads that do.
     pub words: BTreeSet<String>,
 }
+
+/// Whatever gives out its words also reads its node, which stands for them.
+impl Wordless for Finding {}
 
 impl Finding {
     fn new(node: NodeId, tie: Tie) -> Self {
@@ -70,18 +75,19 @@ impl Finding {
 
 impl Store {
     /// All that is tied to `person` in an unfiltered view, less what rests on another finding: sources first.
-    pub fn findings(
+    pub(super) fn findings(
         &self,
         system: &System,
         view: &View<'_>,
         person: PrincipalId,
         names: &Names,
+        entities: &BTreeSet<EntityId>,
     ) -> Result<Vec<Finding>> {
         let mut sources: BTreeMap<NodeId, Finding> = BTreeMap::new();
         ledger::walk(self.ledger(system), 0, |entry| {
             let changes = if entry.revision <= view.snapshot.revision() { entry.changes()? } else { Vec::new() };
             for change in changes {
-                let Change::Source(version) = change else { continue };
+                let Change::Source(version) = change.convert() else { continue };
                 let source = view.source(&version.id);
                 if let Some(mut found) = source.and_then(|node| Finding::in_version(node, &version, person, names)) {
                     let known = sources.entry(found.node).or_insert_with(|| Finding::new(found.node, found.tie));
@@ -90,14 +96,12 @@ impl Store {
                     known.words.append(&mut found.words);
                 }
             }
-            Ok(())
+            Ok::<_, Error>(())
         })?;
         let mut findings: Vec<Finding> = sources.into_values().collect();
         let covered = view.descendants(&findings.iter().flat_map(|found| found.least(view)).collect::<Vec<_>>());
-        let named = names.folded().iter().flat_map(|name| view.entities_named(name));
-        let entities: BTreeSet<EntityId> = named.chain(view.entities_of_principal(person)).collect();
         let others = (0..view.snapshot.next_node().0).map(NodeId).filter(|node| covered.binary_search(node).is_err());
-        let tied = |node: Node<'_>| Some(Finding::new(node.id(), tie(node, person, names, &entities)?));
+        let tied = |node: Node<'_>| Some(Finding::new(node.id(), tie(node, person, names, entities)?));
         findings.extend(others.filter_map(|node| tied(view.node(node)?)));
         Ok(findings)
     }
@@ -114,6 +118,8 @@ fn tie(node: Node<'_>, person: PrincipalId, names: &Names, entities: &BTreeSet<E
     } else if field.is_some_and(|field| entities.contains(&field.entity)) {
         Some(Tie::About)
     } else {
-        (names.are_in(&node.text()) || note.is_some_and(|note| names.are_in(&note.data))).then_some(Tie::Named)
+        (names.are_in(&node.text())
+            || note.is_some_and(|note| note.data.as_ref().is_some_and(|data| names.are_in(&data.tree().to_string()))))
+        .then_some(Tie::Named)
     }
 }

@@ -2,9 +2,10 @@
 
 use super::tombstone::Tombstone;
 use super::{Change as Step, Erasure};
+use crate::ledger::stored::{self, Convert};
 use crate::ledger::{self, Content, Entry};
 use crate::source::{SourceVersion, Span, Stretch};
-use crate::{Change, Derived, NodeId, Result, Snapshot, Store, System};
+use crate::{Change, Data, Derived, Error, NodeId, Result, Snapshot, Store, System};
 
 impl Store {
     /// Takes the text of everything that has been erased out of the ledger and its journal, and has `projections` do
@@ -15,6 +16,7 @@ impl Store {
         if snapshot.erasures.purged_through >= through {
             return Ok(());
         }
+        let _span = tracing::debug_span!("purge", through).entered();
         while !self.restate(system, through)? {}
         let erased = (0..snapshot.next_node().0).map(NodeId).filter(|&node| snapshot.is_node_erased(node));
         ledger.unshare(&erased.collect::<Vec<_>>())?;
@@ -38,7 +40,7 @@ impl Store {
             if entry.revision <= through {
                 restated.extend(snapshot.restated(&entry)?.map(|content| (entry.revision, content)));
             }
-            Ok(())
+            Ok::<_, Error>(())
         })?;
         self.write(|draft| {
             if draft.erasures.restated_through != done {
@@ -52,22 +54,27 @@ impl Store {
 
 impl Snapshot {
     /// Whether an entry still holds something that has been erased.
-    pub fn finds_erased(&self, entry: &Entry) -> Result<bool> {
+    pub(crate) fn finds_erased(&self, entry: &Entry) -> Result<bool> {
         Ok(entry.revision <= self.erasures.latest && self.restated(entry)?.is_some())
     }
 
     /// The entry's content without erased text, if it has any.
     fn restated(&self, entry: &Entry) -> Result<Option<Content>> {
-        let (mut next, mut content) = (self.first_node_after(entry.revision - 1), Content::new());
-        for mut change in entry.changes()? {
+        let (mut next, before, mut after) = (self.first_node_after(entry.revision - 1), entry.changes()?, Vec::new());
+        for mut change in before.iter().cloned().map(stored::Change::convert) {
             self.blank_nodes(&mut change, &mut next);
             let mut later = self.erasures.unrestated.iter().filter(|(revision, _)| entry.revision <= *revision);
             if later.all(|(_, erasure)| self.blank_strings(&mut change, erasure)) && self.blank_type(&mut change, entry)
             {
-                content.push(&change)?;
+                after.push(Convert::<stored::Change>::convert(change));
             }
         }
-        Ok((content.unsalted() != entry.content.unsalted()).then_some(content))
+        if after == before {
+            return Ok(None);
+        }
+        let mut content = Content::salted();
+        after.iter().try_for_each(|change| content.push(change))?;
+        Ok(Some(content))
     }
 
     /// `next` is the node that the change would create, and is moved past those that it does.
@@ -104,8 +111,7 @@ impl Snapshot {
     /// Takes the headers of erased tables out of a definition. False if the whole change is to go.
     fn blank_type(&self, change: &mut Change, entry: &Entry) -> bool {
         let Change::Entities(defined) = change else { return true };
-        let mut later = self.erasures.remnants.iter().filter(|(revision, _)| entry.revision <= *revision);
-        later.all(|(_, remnant)| remnant.restate(defined))
+        self.projection.0.restate(defined, entry.revision.max(self.erasures.restated_through + 1))
     }
 
     /// Takes what was erased out of the strings that are in no node. False if the whole change is to go.
@@ -114,14 +120,14 @@ impl Snapshot {
         if people.is_empty() && rewritten.is_empty() && dropped.is_empty() {
             return true;
         }
-        let strike = |key: &str, json: &mut String| {
+        let strike = |key: &str, data: &mut Data| {
             let struck = if people.is_empty() {
                 rewritten.binary_search_by(|(other, _)| other.as_str().cmp(key)).ok().map(|at| rewritten[at].1.clone())
             } else {
-                json.parse().ok().and_then(|value| names.struck_from_json(key, value))
+                names.struck_from(key, data)
             };
             if let Some(struck) = struck {
-                *json = struck;
+                *data = struck;
             }
         };
         match change {
@@ -132,13 +138,13 @@ impl Snapshot {
             Change::Key(key) if people.contains(&key.principal) => key.name = None,
             Change::Revoked { reason, .. } if names.are_in(reason) => reason.clear(),
             Change::Record { key, value } => {
-                value.iter_mut().for_each(|json| strike(key, json));
+                value.iter_mut().for_each(|data| strike(key, data));
                 let is_spent = names.are_in(key) && self.records.record(key).is_none();
                 return !is_spent && !dropped.contains(&self.fingerprint(key.as_bytes()));
             }
             Change::Erasure(Step::Erased(earlier)) => {
                 earlier.names = super::Names::default();
-                earlier.rewritten.iter_mut().for_each(|(key, json)| strike(key, json));
+                earlier.rewritten.iter_mut().for_each(|(key, data)| strike(key, data));
                 earlier.rewritten.retain(|(key, _)| !dropped.contains(&self.fingerprint(key.as_bytes())));
             }
             _ => {}

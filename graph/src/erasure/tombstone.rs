@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::source::SourceVersion;
 use crate::{NewSource, PrincipalId, Snapshot};
 
-pub(super) type Fingerprint = [u8; 32];
+pub(crate) type Fingerprint = [u8; 32];
 
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Tombstone<'a> {

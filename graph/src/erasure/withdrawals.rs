@@ -10,7 +10,9 @@ use super::tombstone::{Fingerprint, Tombstone};
 use super::{Change as Step, Erasure, Names, Targets};
 use crate::directory::erased_alias;
 use crate::revocation::{Revocation, Selector};
-use crate::{Change, Draft, Error, NewPrincipal, Node, NodeId, NodeKind, PrincipalId, Result, Snapshot, View};
+use crate::{
+    Change, Draft, Error, NewPrincipal, Node, NodeId, NodeKind, PrincipalId, Records, Result, Snapshot, Unfiltered,
+};
 
 const REASON: &str = "Made after the backup that was restored";
 
@@ -85,15 +87,14 @@ impl Snapshot {
     }
 }
 
-impl View<'_> {
-    /// `None` for a reader's view.
-    pub fn withdrawals(&self) -> Option<Withdrawals> {
-        let (snapshot, directory) = (self.reader().is_none().then_some(self.snapshot)?, self.directory());
+impl Unfiltered<'_> {
+    pub fn withdrawals(&self) -> Withdrawals {
+        let (snapshot, directory) = (self.snapshot(), self.directory());
         let mut tombstones: Vec<String> = snapshot.erasures.tombstones.iter().map(hex::encode).collect();
         tombstones.sort_unstable();
         let memory = |&node: &NodeId| (snapshot.mint(crate::IdKind::Node, node.0.into()), snapshot.written_at(node));
         let forgotten = snapshot.erasures.people.iter().map(|&person| directory.get(person));
-        Some(Withdrawals {
+        Withdrawals {
             store: snapshot.identity(),
             revision: snapshot.revision(),
             at: snapshot.time(),
@@ -103,7 +104,7 @@ impl View<'_> {
             forgotten: forgotten.map(|person| (person.id.clone(), person.aliases.clone())).collect(),
             inactive: directory.ids(directory.iter().filter(|(_, principal)| !principal.active).map(|(id, _)| id)),
             revoked_keys: directory.keys().filter(|key| key.revoked).map(|key| key.id()).collect(),
-        })
+        }
     }
 }
 
@@ -113,7 +114,7 @@ impl Draft<'_> {
     pub fn reapply(
         &mut self,
         withdrawals: &Withdrawals,
-        records: impl Fn(&Snapshot, PrincipalId) -> Vec<String>,
+        records: impl Fn(&Records, PrincipalId) -> Vec<String>,
     ) -> Result<Reapplied> {
         if withdrawals.store != self.identity() {
             return Err(Error::Invalid("these withdrawals are from another store".into()));
@@ -127,7 +128,7 @@ impl Draft<'_> {
                 Some((person, _)) => person,
                 None => self.principal(NewPrincipal { aliases: Some(aliases.clone()), ..NewPrincipal::new(id) })?,
             };
-            let (names, records) = (Names::of(self.directory.get(person), &[]), records(self, person));
+            let (names, records) = (Names::of(self.directory.get(person), &[]), records(self.records(), person));
             self.erase(&Targets { person: Some((person, names)), records, ..Targets::default() })?;
             done.people_forgotten += 1;
         }
@@ -138,7 +139,7 @@ impl Draft<'_> {
                 Revoked::Author(id) => Selector::Author(self.principal(NewPrincipal::new(id))?),
                 Revoked::Sources(ids) => {
                     let standing: Vec<&String> = ids.iter().filter(|id| !self.is_erased(id)).collect();
-                    Selector::Sources(standing.into_iter().map(|id| self.reserve(id)).collect::<Result<_>>()?)
+                    Selector::Sources(standing.into_iter().map(|id| self.source_or_awaited(id)).collect::<Result<_>>()?)
                 }
             };
             self.revoke(selector, REASON, None)?;
@@ -165,7 +166,7 @@ impl Draft<'_> {
         if has_news {
             self.push(Change::Erasure(Step::Erased(Box::new(Erasure { tombstones, ..Erasure::default() }))))?;
         }
-        let (view, mut targets) = (View::new(self, None), Targets::default());
+        let (view, mut targets) = (self.everything(), Targets::default());
         for (node, source) in view.sources().filter(|_| has_news).filter_map(|node| Some((node, node.source()?))) {
             // What a review kept of a forgotten person's stays.
             let author = source.author.filter(|&author| !self.is_forgotten(author));
@@ -195,11 +196,5 @@ impl Draft<'_> {
             self.put_principals(&[NewPrincipal { external: Some(true), ..new }])?;
         }
         self.directory.resolve(&id)
-    }
-
-    /// The same for a source.
-    fn reserve(&mut self, id: &str) -> Result<NodeId> {
-        let next = self.next_node();
-        self.source_node(id).map_or_else(|| self.push(Change::Awaited { id: id.into() }).map(|()| next), Ok)
     }
 }

@@ -1,5 +1,6 @@
 //! Sources: messages, documents and events, each with explicit readers and cut into passages.
 
+mod detail;
 mod history;
 pub(crate) mod passage;
 mod write;
@@ -10,6 +11,8 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use utoipa::ToSchema;
 
+pub use detail::SourceDetail;
+pub use history::{PastVersion, SourceHistory};
 pub use passage::{Span, Stretch};
 pub use write::{MOST_ID_BYTES, MOST_TEXT_BYTES, NewSource, Outcome, Written};
 
@@ -28,11 +31,11 @@ pub enum SourceKind {
     Event,
 }
 
-/// A source's present version.
-#[derive(Debug, Clone)]
+/// A source's present version. Its words are read through its [`Node`].
+#[derive(Clone)]
 pub struct Source {
-    pub id: Box<str>,
-    pub text: Box<str>,
+    pub(crate) id: Box<str>,
+    pub(crate) text: Box<str>,
     pub kind: SourceKind,
     /// Counts from 1, and rises with every change.
     pub version: u32,
@@ -41,13 +44,17 @@ pub struct Source {
     pub authoritative: bool,
     pub collection: Option<Symbol>,
     pub thread: Option<Symbol>,
-    pub title: Option<Box<str>>,
-    pub url: Option<Box<str>>,
+    pub(crate) title: Option<Box<str>>,
+    pub(crate) url: Option<Box<str>>,
     pub(crate) readers: Label,
     pub(crate) spans: SmallVec<[Span; 1]>,
     /// The first node that was written since the author, time or `authoritative` last changed.
     pub(crate) described_since: NodeId,
 }
+
+/// How the ids start of the sources that stand for an outside pipeline's datasets and jobs.
+pub const DATASETS: &str = "dataset:";
+pub const JOBS: &str = "job:";
 
 /// How the id of every source starts that was written without the scope `ingest`.
 const OWN_SPACES: char = '~';
@@ -59,6 +66,13 @@ pub fn own_id(owner: &str, id: &str) -> String {
     [&space, id.strip_prefix(&space).unwrap_or(id)].concat()
 }
 
+/// Without its words.
+impl std::fmt::Debug for Source {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Source").field("version", &self.version).finish_non_exhaustive()
+    }
+}
+
 impl Source {
     /// Whether its author wrote it in their own name, as opposed to a connector reporting it.
     pub fn is_own(&self) -> bool {
@@ -66,8 +80,8 @@ impl Source {
     }
 }
 
-/// One version of a source, as the ledger stores it. Its passages are stored too, so no upgrade recuts them.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+/// One version of a source, as a change holds it. Its passages are stored too, so no upgrade recuts them.
+#[derive(Debug, Clone, Default)]
 pub struct SourceVersion {
     /// `None` for a new source.
     pub node: Option<NodeId>,
@@ -98,6 +112,12 @@ pub(crate) struct Sources {
 }
 
 impl Node<'_> {
+    /// Whether this source only repeats another's words, as the quoted part of a mail does. It says nothing new.
+    pub fn is_quotation(self) -> bool {
+        let mut inputs = self.view.snapshot.graph.inputs(self.id());
+        self.source().is_some_and(|source| source.author.is_none()) && inputs.any(|i| i.relation == Relation::Tethered)
+    }
+
     /// The revisions whose ledger entries hold a source's versions, oldest first.
     pub fn revisions(self) -> Vec<u64> {
         let snapshot = self.view.snapshot;

@@ -1,7 +1,6 @@
 //! Cutting a text into passages: one a paragraph, and a long paragraph at its sentences. Editing one paragraph never
 //! moves the cuts in another.
 
-use serde::{Deserialize, Serialize};
 use unicode_segmentation::UnicodeSegmentation;
 
 use crate::{NodeId, SourceKind};
@@ -10,7 +9,7 @@ use crate::{NodeId, SourceKind};
 const MOST_BYTES: usize = 1_000;
 
 /// A range of bytes in a text.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Stretch {
     pub start: u32,
     pub end: u32,
@@ -29,7 +28,7 @@ impl Stretch {
 }
 
 /// Where a passage and its heading lie in one version of their source.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Span {
     pub node: NodeId,
     pub words: Stretch,

@@ -6,9 +6,7 @@ use utoipa::ToSchema;
 
 use super::{Source, SourceKind, SourceVersion, Span, passage};
 use crate::graph::Gate;
-use crate::{
-    Change, DerivedFrom, Draft, Error, InRun, Input, NodeId, NodeKind, Relation, Result, Time, View, check_id,
-};
+use crate::{Change, DerivedFrom, Draft, Error, InRun, Input, NodeId, NodeKind, Relation, Result, Time, check_id};
 
 pub const MOST_TEXT_BYTES: usize = 16 << 20;
 /// Also for a collection and a thread.
@@ -77,7 +75,7 @@ impl NewSource {
         self.tethered_to.iter().try_for_each(|id| check_id("tethered_to", id, MOST_ID_BYTES))?;
         Error::check_limit("text", self.text.len(), MOST_TEXT_BYTES, "bytes")?;
         Error::check_limit("readers", self.readers.len(), MOST_READERS, "entries")?;
-        crate::fact::check_time("occurred_at", Some(self.occurred_at))?;
+        crate::check_time("occurred_at", Some(self.occurred_at))?;
         let optional = [
             ("collection", &self.collection, MOST_ID_BYTES),
             ("thread", &self.thread, MOST_ID_BYTES),
@@ -153,7 +151,7 @@ impl Draft<'_> {
         present.map(|node| self.push(Change::Deleted(node))).transpose().map(|deleted| deleted.is_some())
     }
 
-    fn source_or_awaited(&mut self, id: &str) -> Result<NodeId> {
+    pub(crate) fn source_or_awaited(&mut self, id: &str) -> Result<NodeId> {
         let next = self.next_node();
         self.source_node(id).map_or_else(|| self.push(Change::Awaited { id: id.into() }).map(|()| next), Ok)
     }
@@ -211,7 +209,7 @@ impl Draft<'_> {
         if let Some(before) = before.filter(|s| s.version > 0 && *s.text == version.text && s.kind == version.kind) {
             return before.spans.clone();
         }
-        let view = version.node.map(|_| View::new(self, None));
+        let view = version.node.map(|_| self.everything());
         let source = view.as_ref().zip(version.node).and_then(|(view, node)| view.node(node));
         let passages = source.into_iter().flat_map(|source| source.dependents()).map(|(node, _)| node);
         let known: foldhash::HashMap<_, NodeId> =

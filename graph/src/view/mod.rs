@@ -1,13 +1,18 @@
 //! The one door. Content is reached only through a [`Node`], and a node only through a [`View`] that may see it.
 
 mod node;
+mod provenance;
+mod shown;
+mod unfiltered;
+mod words;
 
+use std::any::Any;
 use std::sync::{Arc, OnceLock};
 
-use parking_lot::Mutex;
-
 pub use self::node::Node;
-use crate::entities::Memo;
+use self::shown::Shown;
+pub use self::shown::Wordless;
+pub use self::unfiltered::Unfiltered;
 use crate::graph::Gate;
 use crate::visibility::Sight;
 use crate::{Directory, IdKind, Label, NodeId, NodeSet, PrincipalId, Reader, Snapshot, Symbol, System};
@@ -18,23 +23,20 @@ pub struct View<'s> {
     reader: Option<Reader>,
     sight: OnceLock<Sight>,
     visible: OnceLock<Arc<NodeSet>>,
-    shown: Mutex<Vec<NodeId>>,
-    pub(crate) memo: Memo,
+    shown: Shown,
+    pub(crate) memo: OnceLock<Box<dyn Any + Send + Sync>>,
 }
 
 impl Snapshot {
-    pub fn view(&self, reader: &Reader) -> View<'_> {
-        View::new(self, Some(reader.clone()))
-    }
-
-    /// Every node that is not erased, withdrawn and retired ones too: [`Node::is_live`] tells them apart.
-    pub fn unfiltered(&self, _: &System) -> View<'_> {
-        View::new(self, None)
+    pub fn view(&self, system: &System, reader: &Reader) -> View<'_> {
+        system.check(&reader.system);
+        View::new(system, self, Some(reader.clone()))
     }
 }
 
 impl<'s> View<'s> {
-    pub(crate) fn new(snapshot: &'s Snapshot, reader: Option<Reader>) -> Self {
+    fn new(system: &System, snapshot: &'s Snapshot, reader: Option<Reader>) -> Self {
+        system.check(&snapshot.system);
         let (sight, visible, shown, memo) = Default::default();
         Self { snapshot, reader, sight, visible, shown, memo }
     }
@@ -47,6 +49,7 @@ impl<'s> View<'s> {
         self.sight.get_or_init(|| self.snapshot.sight(self.parties()))
     }
 
+    /// For revisions, times and ids. It leads to no other view.
     pub fn snapshot(&self) -> &'s Snapshot {
         self.snapshot
     }
@@ -87,7 +90,7 @@ impl<'s> View<'s> {
             Some(_) => {
                 !gate.has(Gate::REVOKED | Gate::EDITED | Gate::AWAITED)
                     && self.allows(gate.label())
-                    && node.digest().is_none_or(|digest| digest.is_listed(self))
+                    && node.stored_digest().is_none_or(|digest| self.snapshot.projection.0.lists(digest, self))
             }
             None => !gate.has(Gate::ERASED | Gate::AWAITED),
         };
@@ -112,13 +115,5 @@ impl<'s> View<'s> {
     /// on hidden sources, so `None` must be treated exactly as a symbol that matches nothing.
     pub fn symbol(&self, name: &str) -> Option<Symbol> {
         self.snapshot.symbols.find(name).map(Symbol::new)
-    }
-
-    /// The nodes shown so far, in order and without repeats: the content of this read's receipt.
-    pub fn take_shown(&self) -> Vec<NodeId> {
-        let mut shown = std::mem::take(&mut *self.shown.lock());
-        let mut seen = foldhash::HashSet::default();
-        shown.retain(|node| seen.insert(*node));
-        shown
     }
 }

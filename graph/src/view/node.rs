@@ -1,16 +1,11 @@
 //! A node as a view shows it. Each step from it leads only to what that view may see.
 
-use std::borrow::Cow;
-
 use chrono::{DateTime, Utc};
 
-use crate::digest::Digest;
-use crate::fact::{Fact, Verdict};
+use crate::fact::Verdict;
 use crate::graph::Gate;
 use crate::node::Body;
-use crate::{
-    Audience, Derived, IdKind, Label, NodeId, NodeKind, Note, PrincipalId, Reading, Relation, Source, Time, View,
-};
+use crate::{Audience, Derived, Label, NodeId, NodeKind, PrincipalId, Reading, Relation, Source, Time, View};
 
 /// A node that a view may see.
 #[derive(Clone, Copy)]
@@ -19,25 +14,13 @@ pub struct Node<'v> {
     pub(super) id: NodeId,
 }
 
-macro_rules! derived {
-    ($($name:ident: $variant:ident),*) => {$(
-        #[inline]
-        pub fn $name(self) -> Option<&'v $variant> {
-            match self.body() {
-                Body::Derived(Derived::$variant(content)) => Some(content),
-                _ => None,
-            }
-        }
-    )*};
-}
-
 impl<'v> Node<'v> {
-    derived!(fact: Fact, verdict: Verdict, digest: Digest, note: Note, reading: Reading);
-
+    #[inline]
     pub fn id(self) -> NodeId {
         self.id
     }
 
+    #[inline]
     pub fn view(self) -> &'v View<'v> {
         self.view
     }
@@ -45,14 +28,6 @@ impl<'v> Node<'v> {
     #[inline]
     pub fn kind(self) -> NodeKind {
         self.body().kind()
-    }
-
-    /// A source's own id, or else the minted one.
-    pub fn public_id(self) -> String {
-        match self.body() {
-            Body::Source(source) => source.id.to_string(),
-            _ => self.view.snapshot.mint(IdKind::Node, self.id.0.into()),
-        }
     }
 
     #[inline]
@@ -90,12 +65,6 @@ impl<'v> Node<'v> {
     pub fn known_at(self) -> DateTime<Utc> {
         let snapshot = self.view.snapshot;
         snapshot.time_of(snapshot.revision_of(self.id)).unwrap_or_default()
-    }
-
-    /// Notes for the receipt that the reader is being given this node's content.
-    pub fn show(self) -> Self {
-        self.view.shown.lock().push(self.id);
-        self
     }
 
     /// The inputs that the view may see, in the writer's order.
@@ -185,24 +154,18 @@ impl<'v> Node<'v> {
         }
     }
 
-    /// The heading under which a passage of a document stands.
-    pub fn heading(self) -> Option<&'v str> {
-        let source = self.source()?;
-        Some(source.spans.get(self.place()? as usize)?.heading.of(&source.text)).filter(|text| !text.is_empty())
-    }
-
-    pub fn collection(self) -> Option<&'v str> {
-        Some(self.view.snapshot.symbols.get(self.source()?.collection?.number()))
-    }
-
-    pub fn thread(self) -> Option<&'v str> {
-        Some(self.view.snapshot.symbols.get(self.source()?.thread?.number()))
-    }
-
     /// The reader list of a source, or of a run's audience.
     pub fn readers(self) -> Option<Vec<PrincipalId>> {
         let list = self.audience().map(|audience| audience.readers).or_else(|| Some(self.source()?.readers))?;
         Some(self.view.snapshot.graph.labels.readers(list).collect())
+    }
+
+    pub fn verdict(self) -> Option<&'v Verdict> {
+        if let Body::Derived(Derived::Verdict(verdict)) = self.body() { Some(verdict) } else { None }
+    }
+
+    pub fn reading(self) -> Option<&'v Reading> {
+        if let Body::Derived(Derived::Reading(reading)) = self.body() { Some(reading) } else { None }
     }
 
     pub fn audience(self) -> Option<&'v Audience> {
@@ -212,27 +175,11 @@ impl<'v> Node<'v> {
         }
     }
 
-    /// Empty for nodes that have no words of their own.
-    pub fn text(self) -> Cow<'v, str> {
-        match self.body() {
-            Body::Source(source) => Cow::Borrowed(&source.text),
-            Body::Passage { source, place } => {
-                let source = self.view.snapshot.graph.source(*source);
-                source.and_then(|s| Some(s.spans.get(*place as usize)?.words.of(&s.text))).unwrap_or_default().into()
-            }
-            Body::FormerPassage(former) => Cow::Borrowed(&former.1),
-            Body::Derived(Derived::Fact(fact)) => fact.text(self),
-            Body::Derived(Derived::Digest(digest)) => digest.text(self),
-            Body::Derived(Derived::Note(note)) => Cow::Borrowed(&note.text),
-            Body::Derived(_) | Body::Audience(_) => Cow::Borrowed(""),
-        }
-    }
-
     /// When it was said or held. For a node with no time of its own, when the store learned it.
     pub fn occurred_at(self) -> Time {
         let own = match self.body() {
             Body::Derived(Derived::Fact(fact)) => fact.occurred_at(self),
-            Body::Derived(Derived::Digest(digest)) => Some(digest.occurred_at()),
+            Body::Derived(Derived::Digest(digest)) => Some(digest.occurred_at),
             Body::Derived(Derived::Note(note)) => Some(note.occurred_at),
             _ => self.source().map(|source| source.occurred_at),
         };
@@ -240,7 +187,7 @@ impl<'v> Node<'v> {
     }
 
     #[inline]
-    fn body(self) -> &'v Body {
+    pub(super) fn body(self) -> &'v Body {
         &self.view.snapshot.graph.bodies[self.id.index()]
     }
 

@@ -3,7 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod commit;
-mod conformance;
+mod door;
 mod model;
 mod shape;
 
@@ -14,7 +14,7 @@ use tempfile::TempDir;
 
 fn new_store() -> (TempDir, Arc<Store>, System) {
     let folder = TempDir::new().unwrap();
-    let (store, system) = Store::open(folder.path()).unwrap();
+    let (store, system) = Store::open(folder.path(), ()).unwrap();
     add_people(&store);
     (folder, store, system)
 }
@@ -34,7 +34,7 @@ fn put(draft: &mut Draft, source: &NewSource) -> Result<()> {
     draft.put_source(source, inputs, None).map(drop)
 }
 
-fn sees(store: &Store, asker: &str, id: &str) -> bool {
+fn sees(store: &Store, system: &System, asker: &str, id: &str) -> bool {
     let snapshot = store.snapshot().unwrap();
-    snapshot.view(&Reader::alone(snapshot.directory(), asker).unwrap()).source(id).is_some()
+    snapshot.view(system, &Reader::alone(system, snapshot.directory(), asker).unwrap()).source(id).is_some()
 }

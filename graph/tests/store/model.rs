@@ -162,8 +162,7 @@ impl Trial {
     fn add_note(&mut self) {
         let (things, inputs) = self.some_inputs(3);
         let occurred_at = Default::default();
-        let note =
-            Note { kind: "test".into(), text: "A note.".into(), data: String::new(), by: None, run: None, occurred_at };
+        let note = Note { kind: "test".into(), text: "A note.".into(), data: None, by: None, run: None, occurred_at };
         let added = self.store.write(|draft| draft.add(Derived::Note(note.clone().into()), inputs.clone()));
         assert_eq!(added.is_ok(), things.iter().any(|(how, _)| *how != Relation::Tethered));
         if let Ok(node) = added {
@@ -202,6 +201,7 @@ impl Trial {
         let snapshot = self.store.snapshot().unwrap();
         let directory = snapshot.directory();
         let reader = Reader::new(
+            &self.system,
             directory,
             directory.resolve(asker).unwrap(),
             None,
@@ -213,10 +213,10 @@ impl Trial {
         let (Ok(reader), mut counts) = (reader, [0; 2]) else { return [0; 2] };
 
         let parties = self.model.expand(&[&[asker], &room[..]].concat());
-        let (view, unfiltered) = (snapshot.view(&reader), snapshot.unfiltered(&self.system));
+        let (view, unfiltered) = (snapshot.view(&self.system, &reader), snapshot.unfiltered(&self.system));
         for (thing, &node) in &self.model.nodes {
             let expected = self.model.sees(&parties, thing);
-            let unobstructed = unfiltered.node(node).unwrap().obstacles(reader.parties()).is_empty();
+            let unobstructed = unfiltered.obstacles(unfiltered.node(node).unwrap(), reader.parties()).is_empty();
             let found = [view.node(node).is_some(), view.visible().contains(node.index()), unobstructed];
             assert_eq!(found, [expected; 3], "seed {seed}: {thing:?} for {parties:?}");
             counts[usize::from(!expected)] += 1;
@@ -231,7 +231,7 @@ fn visibility_agrees_with_the_model() {
     let mut totals = [0; 2];
     for seed in 0..24 {
         let folder = tempfile::tempdir().unwrap();
-        let (store, system) = Store::open(folder.path()).unwrap();
+        let (store, system) = Store::open(folder.path(), ()).unwrap();
         let principal = |id: &&str| NewPrincipal { external: Some(*id == "user:guest"), ..NewPrincipal::new(*id) };
         let principals: Vec<_> = USERS.iter().chain(&GROUPS).map(principal).collect();
         store.write(|draft| draft.put_principals(&principals)).unwrap();
@@ -246,7 +246,7 @@ fn visibility_agrees_with_the_model() {
             }
             if step % 40 == 0 {
                 drop(trial.store);
-                (trial.store, trial.system) = Store::open(folder.path()).unwrap();
+                (trial.store, trial.system) = Store::open(folder.path(), ()).unwrap();
             }
             let counts = trial.check(seed);
             totals = [totals[0] + counts[0], totals[1] + counts[1]];

@@ -8,7 +8,7 @@ use crate::{new_store, put, sees, source};
 
 #[test]
 fn a_chain_of_a_hundred_thousand_derivations_needs_no_stack() {
-    let (_folder, store, _) = new_store();
+    let (_folder, store, system) = new_store();
     let first = store.write(|draft| {
         let first = draft.put_source(&source("0", "The root.", &["everyone"]), vec![], None)?.node.unwrap();
         let mut last = first;
@@ -19,19 +19,19 @@ fn a_chain_of_a_hundred_thousand_derivations_needs_no_stack() {
         Result::<_>::Ok(first)
     });
     let snapshot = store.snapshot().unwrap();
-    let view = snapshot.view(&Reader::alone(snapshot.directory(), "user:bo").unwrap());
+    let view = snapshot.view(&system, &Reader::alone(&system, snapshot.directory(), "user:bo").unwrap());
     assert_eq!(view.source("100000").unwrap().sources().len(), 100_001);
 
     store.write(|draft| put(draft, &source("0", "The root.", &["user:ana"]))).unwrap();
-    assert!(sees(&store, "user:ana", "100000") && !sees(&store, "user:bo", "100000"));
+    assert!(sees(&store, &system, "user:ana", "100000") && !sees(&store, &system, "user:bo", "100000"));
     store.write(|draft| draft.revoke(Selector::Sources(vec![first.clone().unwrap()]), "", None)).unwrap();
-    assert!(!sees(&store, "user:ana", "100000"));
+    assert!(!sees(&store, &system, "user:ana", "100000"));
     assert!(view.source("100000").is_some(), "a snapshot never changes");
 }
 
 #[test]
 fn every_list_counts_along_a_chain_and_around_a_cycle() {
-    let (_folder, store, _) = new_store();
+    let (_folder, store, system) = new_store();
     let readers = |n: usize, more: &[&str]| {
         let own = format!("user:{n}");
         source(&n.to_string(), "Words.", &[&[own.as_str()], more].concat())
@@ -46,14 +46,18 @@ fn every_list_counts_along_a_chain_and_around_a_cycle() {
         Result::<_>::Ok(last.unwrap())
     });
     store.write(|draft| put(draft, &readers(150, &["user:ana"]))).unwrap();
-    assert!(sees(&store, "user:bo", "149") && !sees(&store, "user:bo", "299") && sees(&store, "user:ana", "299"));
+    assert!(
+        sees(&store, &system, "user:bo", "149")
+            && !sees(&store, &system, "user:bo", "299")
+            && sees(&store, &system, "user:ana", "299")
+    );
 
     // The first is edited by someone who had read the last.
     let saw_last = vec![Relation::Saw.of(last.unwrap())];
     store.write(|draft| draft.put_source(&readers(0, &["user:ana", "user:bo"]), saw_last.clone(), None)).unwrap();
-    assert!(!sees(&store, "user:bo", "0") && sees(&store, "user:ana", "0"));
+    assert!(!sees(&store, &system, "user:bo", "0") && sees(&store, &system, "user:ana", "0"));
     store.write(|draft| put(draft, &readers(150, &["user:ana", "user:bo"]))).unwrap();
-    assert!(sees(&store, "user:bo", "0"));
+    assert!(sees(&store, &system, "user:bo", "0"));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use chrono::{DateTime, NaiveDate, NaiveTime, TimeDelta, Utc};
 use pdf_extract::{Document as Pdf, PlainTextOutput, decode_text_string, output_doc_page};
+use stemma_text::wraps_without_a_space;
 
 use super::{Document, Outline};
 use crate::{Fault, text};
@@ -44,7 +45,6 @@ pub(super) fn read(bytes: &[u8]) -> Result<Document, Fault> {
 
 /// Joins the printed lines of a paragraph. A hyphen at a line's end goes, unless the page spells the word with it.
 fn unwrapped(lines: &str, page: &str) -> String {
-    let is_unspaced = |character: char| matches!(character, '\u{3000}'..='\u{9FFF}' | '\u{FF00}'..='\u{FFEF}');
     let mut joined = String::new();
     for line in lines.lines().filter_map(text::filled) {
         let broken = joined.strip_suffix('-').filter(|stem| stem.ends_with(char::is_alphabetic));
@@ -54,7 +54,9 @@ fn unwrapped(lines: &str, page: &str) -> String {
             if line.starts_with(char::is_lowercase) && !page.contains(&format!("{before}-{after}")) {
                 joined.pop();
             }
-        } else if !(joined.is_empty() || joined.ends_with(is_unspaced) && line.starts_with(is_unspaced)) {
+        } else if !(joined.is_empty()
+            || joined.ends_with(wraps_without_a_space) && line.starts_with(wraps_without_a_space))
+        {
             joined.push(' ');
         }
         joined.push_str(&line);

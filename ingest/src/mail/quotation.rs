@@ -12,14 +12,14 @@ const MOST_MARKER_BYTES: usize = 300;
 const HEADER_LINES: usize = 8;
 
 #[derive(Default, Deserialize)]
-struct Words {
+struct QuotationMarkers {
     attributions: Vec<String>,
     dividers: Vec<String>,
     senders: Vec<String>,
     labels: Vec<String>,
 }
 
-static WORDS: LazyLock<Words> =
+static MARKERS: LazyLock<QuotationMarkers> =
     LazyLock::new(|| toml::from_str(include_str!("quotation_words.toml")).unwrap_or_default());
 
 #[derive(Debug, PartialEq)]
@@ -83,7 +83,7 @@ fn unmarked(line: &str) -> &str {
 fn attribution(lines: &[&str]) -> usize {
     let ends_one = |line: &str| {
         let is_short = line.len() <= MOST_MARKER_BYTES && !is_quoted(line);
-        let has_verb = || WORDS.attributions.iter().any(|word| line.to_lowercase().contains(word));
+        let has_verb = || MARKERS.attributions.iter().any(|word| line.to_lowercase().contains(word));
         // Gmail in Japanese has no verb: a date, a name and an address.
         is_short && line.ends_with([':', '：']) && (has_verb() || (line.ends_with(">:") && is_dated(&[line])))
     };
@@ -110,15 +110,15 @@ fn label(line: &str) -> Option<String> {
 }
 
 fn is_sender(line: &str) -> bool {
-    label(line).is_some_and(|label| WORDS.senders.contains(&label))
+    label(line).is_some_and(|label| MARKERS.senders.contains(&label))
 }
 
 fn opens_original(lines: &[&str]) -> bool {
     let Some(first) = lines.first().filter(|first| first.len() <= MOST_MARKER_BYTES) else { return false };
     let labels = || lines.iter().skip(1).take(HEADER_LINES).filter_map(|line| label(line));
     let is_divider = first.trim_start().starts_with(['-', '_', '=']) || first.ends_with(':');
-    (is_divider && WORDS.dividers.contains(&first.trim_matches(['-', '_', '=', ' ', ':']).to_lowercase()))
-        || (is_sender(first) && labels().filter(|label| WORDS.labels.contains(label)).count() >= 2)
+    (is_divider && MARKERS.dividers.contains(&first.trim_matches(['-', '_', '=', ' ', ':']).to_lowercase()))
+        || (is_sender(first) && labels().filter(|label| MARKERS.labels.contains(label)).count() >= 2)
 }
 
 /// Joins the lines that the sender's program wrapped (RFC 3676).

@@ -20,7 +20,7 @@ const SAMPLE: usize = 50;
 /// Raising it makes the next run read every document again, for when a likeness has come to hold more.
 const LIKENESS_VERSION: &[u8] = b"2 ";
 
-struct Shelf {
+struct KnownDocuments {
     vanished: Vanished,
     /// The source ids that files have or had.
     ids: HashSet<String>,
@@ -36,7 +36,7 @@ enum Search {
 pub(super) fn import(run: &mut Run, files: &[(&Entry, DocumentKind)]) -> Result<(), Failure> {
     let present: HashSet<Mark> = files.iter().map(|(entry, _)| run.file_key(entry)).collect();
     let sees_all = run.scope.is_whole() && !run.has_holes;
-    let mut shelf = Shelf {
+    let mut known_documents = KnownDocuments {
         vanished: Vanished::among(&run.known, |key| !sees_all || present.contains(key)),
         ids: run.known.values().filter_map(|unit| unit.document.as_ref()?.id.clone()).collect(),
     };
@@ -44,13 +44,13 @@ pub(super) fn import(run: &mut Run, files: &[(&Entry, DocumentKind)]) -> Result<
     let mut unmatched = Vec::new();
     for &(entry, kind) in files {
         run.attempt(entry, |run| {
-            let is_settled = import_file(run, &mut shelf, entry, kind, Search::SameText)?;
+            let is_settled = import_file(run, &mut known_documents, entry, kind, Search::SameText)?;
             unmatched.extend((!is_settled).then_some((entry, kind)));
             Ok(())
         })?;
     }
     for (entry, kind) in unmatched {
-        run.attempt(entry, |run| import_file(run, &mut shelf, entry, kind, Search::SimilarText).map(drop))?;
+        run.attempt(entry, |run| import_file(run, &mut known_documents, entry, kind, Search::SimilarText).map(drop))?;
     }
     if run.options.complete {
         keep_newer(run, files);
@@ -61,7 +61,7 @@ pub(super) fn import(run: &mut Run, files: &[(&Entry, DocumentKind)]) -> Result<
 /// Returns whether the file is settled, or must wait for the second search.
 fn import_file(
     run: &mut Run,
-    shelf: &mut Shelf,
+    known_documents: &mut KnownDocuments,
     entry: &Entry,
     kind: DocumentKind,
     search: Search,
@@ -70,7 +70,7 @@ fn import_file(
     let known = run.known.get(&key).and_then(|unit| unit.document.clone());
     let grant = run.grant(entry);
     let fingerprint = run.fingerprint(entry, &[LIKENESS_VERSION, entry.stamp.as_bytes()].concat());
-    if let (Err(reason), None, true) = (grant, &known, shelf.vanished.is_empty()) {
+    if let (Err(reason), None, true) = (grant, &known, known_documents.vanished.is_empty()) {
         run.report.note(Verdict::HeldBack, &entry.path, reason);
         return Ok(true);
     }
@@ -101,12 +101,12 @@ fn import_file(
         run.report.sources.outdated += 1;
         return Ok(true);
     }
-    let mut renamed = known.is_none().then(|| shelf.vanished.take_same(&likeness)).flatten();
-    if let (None, None, Some(similar)) = (&known, &renamed, shelf.vanished.most_similar(&likeness)) {
+    let mut renamed = known.is_none().then(|| known_documents.vanished.take_same(&likeness)).flatten();
+    if let (None, None, Some(similar)) = (&known, &renamed, known_documents.vanished.most_similar(&likeness)) {
         if search == Search::SameText {
             return Ok(false);
         }
-        renamed = shelf.vanished.take(similar);
+        renamed = known_documents.vanished.take(similar);
     }
     if let Some((former, _)) = &renamed {
         run.keep(*former);
@@ -128,7 +128,9 @@ fn import_file(
         }
         (_, Some(KnownDocument { id: None, withdrawn: true, .. })) => run.report.sources.revoked += 1,
         (Ok(grant), _) => {
-            let id = known.and_then(|known| known.id).unwrap_or_else(|| shelf.new_id(&run.scope.name, &entry.path));
+            let id = known
+                .and_then(|known| known.id)
+                .unwrap_or_else(|| known_documents.new_id(&run.scope.name, &entry.path));
             unit.items.push(source(run, entry, id, document, grant)?.into());
         }
     }
@@ -140,7 +142,7 @@ fn no_text(kind: DocumentKind) -> &'static str {
     if kind == DocumentKind::Pdf { "it has no text (a scan needs OCR first)" } else { "it has no text" }
 }
 
-impl Shelf {
+impl KnownDocuments {
     fn new_id(&mut self, import: &str, path: &str) -> String {
         let plain = format!("file:{import}/{path}");
         let numbered = (2_u64..).map(|ordinal| format!("{plain}{ORDINAL}{ordinal}"));

@@ -6,9 +6,10 @@
 use std::collections::BTreeSet;
 
 use chrono::{FixedOffset, Offset, Utc};
-use stemma_graph::entities::{Field, FieldKind, Value};
+use stemma_graph::Value;
+use stemma_knowledge::{Field, FieldKind};
+use stemma_text::dates::{DateOrder, Moment};
 
-use super::date::{self, DateOrder};
 use super::grid::SAMPLED_ROWS;
 use super::heading::{self, VOCABULARY};
 use super::number::{self, CURRENCY_SIGNS, DecimalMark};
@@ -73,7 +74,7 @@ fn cell_kind(cell: &Cell) -> FieldKind {
         Cell::Text(text) if !number::is_code(text) && MARKS.iter().any(|mark| number::plain(text, *mark).is_some()) => {
             FieldKind::Decimal
         }
-        Cell::Text(text) => match ORDERS.iter().find_map(|order| date::moment(text, *order)) {
+        Cell::Text(text) => match ORDERS.iter().find_map(|order| Moment::parse(text, *order)) {
             Some(moment) if moment.is_day() => FieldKind::Date,
             Some(_) => FieldKind::Time,
             None => FieldKind::Text,
@@ -93,7 +94,7 @@ fn wider(a: FieldKind, b: FieldKind) -> Option<FieldKind> {
 pub(super) fn spellings(table: &Table, columns: &[(usize, FieldKind)], given: Spelling) -> Vec<Spelling> {
     let own = |&(column, kind): &(usize, FieldKind)| match kind {
         FieldKind::Integer | FieldKind::Decimal => (evidence(table, column, MARKS, number::plain), None),
-        FieldKind::Date | FieldKind::Time => (None, evidence(table, column, ORDERS, date::moment)),
+        FieldKind::Date | FieldKind::Time => (None, evidence(table, column, ORDERS, Moment::parse)),
         _ => (None, None),
     };
     let (marks, orders): (Vec<_>, Vec<_>) = columns.iter().map(own).unzip();
@@ -176,7 +177,7 @@ impl Spelling {
                 let is_compact = text.len() == 8 && text.bytes().all(|byte| byte.is_ascii_digit());
                 let spread = is_compact.then(|| format!("{}-{}-{}", &text[..4], &text[4..6], &text[6..]));
                 let option = "--dates day-first or --dates month-first";
-                let moment = settle(spread.as_deref().unwrap_or(text), self.dates, ORDERS, date::moment, option)?;
+                let moment = settle(spread.as_deref().unwrap_or(text), self.dates, ORDERS, Moment::parse, option)?;
                 let moment = moment.ok_or_else(unreadable)?;
                 if field.kind == FieldKind::Time {
                     let offset = moment.offset.or(self.offset).unwrap_or(Utc.fix());

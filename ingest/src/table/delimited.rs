@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use csv::{ReaderBuilder, StringRecord};
-use stemma_graph::entities::could_be_formula;
+use stemma_knowledge::could_be_formula;
 
 use super::grid::{self, SAMPLED_ROWS};
 use super::{Cell, MAX_CELLS, Row, Table, TableError};

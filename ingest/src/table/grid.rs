@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use stemma_graph::entities::MAX_FIELDS;
+use stemma_knowledge::MAX_FIELDS;
 
 use super::heading::{self, VOCABULARY};
 use super::{Cell, MAX_CELLS, Row, Table, TableError};

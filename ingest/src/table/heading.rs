@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use serde::Deserialize;
-use stemma_graph::entities::MAX_NAME_CHARS;
+use stemma_knowledge::MAX_NAME_CHARS;
 
 /// The word lists of `vocabulary.toml`, which describes each.
 #[derive(Default, Deserialize)]

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use serde_json::value::RawValue;
-use stemma_graph::entities::{FieldKind, MAX_FIELDS};
+use stemma_knowledge::{FieldKind, MAX_FIELDS};
 
 use super::{Cell, MAX_CELLS, Row, Table, TableError, grid};
 

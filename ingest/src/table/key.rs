@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use stemma_graph::entities::FieldKind;
+use stemma_knowledge::FieldKind;
 
 use super::{Cell, Table, heading};
 

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
-use stemma_graph::entities::{EntityType, Field, Value};
+use stemma_graph::Value;
+use stemma_knowledge::{EntityType, Field};
 
 use super::column::{self, Spelling};
 use super::{Table, TableError, heading};

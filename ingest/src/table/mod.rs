@@ -4,7 +4,6 @@
 //! [`Mapping::records`] converts the cells. Nothing here touches a store.
 
 mod column;
-mod date;
 mod delimited;
 mod grid;
 mod heading;
@@ -21,11 +20,12 @@ use std::collections::HashMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use stemma_graph::entities::FieldKind;
+use stemma_knowledge::FieldKind;
 use walkdir::{DirEntry, WalkDir};
 
+pub use stemma_text::dates::DateOrder;
+
 pub use self::column::Spelling;
-pub use self::date::DateOrder;
 pub use self::mapping::{Mapping, Records, TableMapping};
 pub use self::number::DecimalMark;
 pub use self::proposal::{KnownType, Proposal, Wishes, propose};

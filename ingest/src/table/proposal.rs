@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use stemma_graph::entities::{EntityType, Field, FieldKind};
+use stemma_knowledge::{EntityType, Field, FieldKind};
 
 use super::column::{self, Spelling};
 use super::{Cell, Mapping, Table, TableError, TableMapping, heading, key};

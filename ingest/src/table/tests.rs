@@ -3,7 +3,7 @@ use std::io::{Cursor, Write};
 
 use rand::prelude::*;
 use serde_json::json;
-use stemma_graph::entities::{EntityType, built_in_types};
+use stemma_knowledge::{EntityType, built_in_types};
 
 use super::*;
 
@@ -172,7 +172,7 @@ fn any_text_survives_any_separator_and_noise_never_panics() {
         let mut noise = |length| (0..length).map(|_| *alphabet.choose(&mut rng).unwrap()).collect::<String>();
         let notes: Vec<String> = (0..6).map(|_| format!("<{}>", noise(8)).replace('\r', "")).collect();
         let _ = load_with("t.csv", noise(60).as_bytes(), Spelling::default());
-        let _ = date::moment(&noise(12), DateOrder::DayFirst);
+        let _ = stemma_text::dates::Moment::parse(&noise(12), DateOrder::DayFirst);
         let mut writer =
             csv::WriterBuilder::new().delimiter(*b",;\t|".choose(&mut rng).unwrap()).from_writer(Vec::new());
         writer.write_record(["id", "note"]).unwrap();

@@ -5,7 +5,7 @@ use std::io::Cursor;
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 use chrono::NaiveTime;
 use rust_decimal::Decimal;
-use stemma_graph::entities::FieldKind;
+use stemma_knowledge::FieldKind;
 
 use super::heading::{self, VOCABULARY};
 use super::{Cell, MAX_CELLS, MAX_FILE_BYTES, Row, Table, TableError, grid};

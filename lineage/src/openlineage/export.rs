@@ -7,7 +7,6 @@ use serde_json::json;
 use stemma_graph::{Node, NodeId, View};
 
 use super::{Event, Named};
-use crate::kin;
 
 const NAMESPACE: &str = "stemma";
 const PRODUCER: &str = concat!("urn:stemma:version:", env!("CARGO_PKG_VERSION"));
@@ -62,14 +61,13 @@ impl RunOutline {
     /// The sources under what it was given, and the datasets that those come straight from.
     fn inputs(&self, view: &View<'_>) -> Vec<Named> {
         let mut names = BTreeSet::new();
-        let is_dataset = |node: &Node| kin::kind_of(*node) == "dataset";
+        let is_dataset = |node: &Node| node.kind_name() == "dataset";
         let given: BTreeSet<NodeId> = self.given.iter().copied().collect();
         for item in given.into_iter().filter_map(|node| view.reach(node)) {
-            let sources =
-                item.sources().into_iter().filter(|source| !matches!(kin::kind_of(*source), "dataset" | "job"));
+            let sources = item.sources().into_iter().filter(|source| !matches!(source.kind_name(), "dataset" | "job"));
             for source in sources.chain(item.source_node()) {
                 let datasets = source.inputs().map(|(input, _)| input).filter(is_dataset);
-                for node in datasets.chain([source]).map(Node::show) {
+                for node in datasets.chain([source]) {
                     let named =
                         Named::of(node).filter(|_| is_dataset(&node)).unwrap_or_else(|| ours(&node.public_id()));
                     names.insert((named.namespace, named.name));

@@ -1,10 +1,10 @@
 //! From an event to the sources that stand for its job and datasets.
 
 use serde_json::Value;
+use stemma_graph::source::{DATASETS, JOBS};
 use stemma_graph::{Error, NewSource, Result, SourceKind, View};
 
 use super::{COLLECTIONS, Event, Named};
-use crate::kin::{DATASETS, JOBS};
 
 /// The facets that become a source's words, each a paragraph with this in front.
 const FACETS: [(&str, &str); 3] = [("documentation", "Description: "), ("schema", "Columns: "), ("sql", "SQL: ")];

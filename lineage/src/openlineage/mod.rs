@@ -14,7 +14,6 @@ use utoipa::ToSchema;
 
 pub use self::export::{Ending, RunOutline};
 pub use self::import::Mention;
-use crate::kin::{self, DATASETS, JOBS};
 
 /// Before a namespace, as the collection of its jobs and datasets.
 const COLLECTIONS: &str = "openlineage:";
@@ -66,7 +65,7 @@ impl Event {
 impl Named {
     /// The job or dataset that a source stands for.
     fn of(node: Node<'_>) -> Option<Self> {
-        let (namespace, name) = (node.collection()?.strip_prefix(COLLECTIONS)?, node.source()?.title.as_deref()?);
+        let (namespace, name) = (node.collection()?.strip_prefix(COLLECTIONS)?, node.title()?);
         Some(Self { namespace: namespace.into(), name: name.into(), facets: None })
     }
 
@@ -96,21 +95,19 @@ pub struct Catalog {
 impl Catalog {
     pub fn of(view: &View<'_>) -> Self {
         let datasets = |nodes: Vec<Node>| {
-            let datasets = nodes.into_iter().filter(|node| kin::kind_of(*node) == "dataset");
-            let mut ids: Vec<String> = datasets.map(|node| node.show().public_id()).collect();
+            let datasets = nodes.into_iter().filter(|node| node.kind_name() == "dataset");
+            let mut ids: Vec<String> = datasets.map(|node| node.public_id()).collect();
             ids.sort_unstable();
             ids
         };
         let job = |job: Node| Job {
-            id: job.show().public_id(),
+            id: job.public_id(),
             inputs: datasets(job.inputs().map(|(node, _)| node).collect()),
             outputs: datasets(job.dependents().map(|(node, _)| node).collect()),
         };
-        let is_either =
-            |node: &Node| node.source().is_some_and(|s| s.id.starts_with(JOBS) || s.id.starts_with(DATASETS));
+        let is_either = |node: &Node| matches!(node.kind_name(), "job" | "dataset");
         let all: Vec<Node> = view.sources().filter(is_either).collect();
-        let mut jobs: Vec<Job> =
-            all.iter().filter(|node| kin::kind_of(**node) == "job").map(|node| job(*node)).collect();
+        let mut jobs: Vec<Job> = all.iter().filter(|node| node.kind_name() == "job").map(|node| job(*node)).collect();
         jobs.sort_unstable_by(|a, b| a.id.cmp(&b.id));
         Self { jobs, datasets: datasets(all) }
     }

@@ -12,15 +12,16 @@ use std::time::Instant;
 
 use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashSet};
-use stemma_graph::entities::EntityId;
 use stemma_graph::fact::Origin;
-use stemma_graph::{Error, Node, NodeId, NodeKind, Result, View};
+use stemma_graph::{EntityId, Error, Node, NodeId, NodeKind, Result, View, Wordless};
+use stemma_knowledge::prelude::*;
+
+use self::statement::{PROPERTIES, is_listed};
+use crate::{order, provenance};
 
 pub(crate) use self::export::serializer;
 pub use self::export::{RdfSyntax, export};
-use self::statement::{PROPERTIES, is_listed};
 pub(crate) use self::term::{Space, Term, Word, prefixes};
-use crate::{kin, order};
 
 /// Triples by subject.
 pub(crate) type Statements = Vec<(Term, Vec<(Term, Term)>)>;
@@ -46,6 +47,9 @@ pub(crate) struct Scan {
     property: Option<Term>,
     object: Option<Term>,
 }
+
+/// [`Rdf::next`] reads each subject again as it gives it out.
+impl Wordless for Scan {}
 
 impl Scan {
     pub fn is_done(&self) -> bool {
@@ -100,6 +104,10 @@ impl<'v> Rdf<'v> {
     }
 
     pub fn scan(&self, subject: Option<&Term>, property: Option<Term>, object: Option<Term>) -> Result<Scan> {
+        self.view.weigh(|| self.candidates(subject, property.clone(), object.clone()))
+    }
+
+    fn candidates(&self, subject: Option<&Term>, property: Option<Term>, object: Option<Term>) -> Result<Scan> {
         let of_nodes = properties(property.as_ref(), object.as_ref()).next().is_some();
         let of_entities = property.as_ref().is_none_or(|property| match property {
             Term::Word(word) => matches!(word, Word::Type | Word::Id | Word::Label),
@@ -125,7 +133,7 @@ impl<'v> Rdf<'v> {
         Ok(Scan { nodes, entities, tried: 0, property, object })
     }
 
-    /// About `count` more triples, or as many as hold `bytes` of text. Their subjects go on the read's receipt.
+    /// About `count` more triples, or as many as hold `bytes` of text.
     pub fn next(&self, scan: &mut Scan, count: usize, bytes: usize) -> Result<Statements> {
         let (mut statements, mut found, mut size) = (Vec::new(), 0, 0);
         let (property, object) = (scan.property.clone(), scan.object.clone());
@@ -133,33 +141,26 @@ impl<'v> Rdf<'v> {
         let fits = |(_, value): &(Term, Term)| object.as_ref().is_none_or(|object| object == value);
         while found < count && size < bytes && !scan.is_done() {
             self.check_time()?;
-            let mut pairs = Vec::new();
-            let subject = if let Some(entity) = scan.entities.get(scan.tried) {
-                pairs.extend(statement::of_entity(self.view, entity, property.as_ref()).into_iter().filter(fits));
-                (!pairs.is_empty()).then(|| self.show(entity))
-            } else if let Some(node) = self.view.node(scan.nodes[scan.tried - scan.entities.len()]) {
-                for &word in &words {
-                    let values = statement::objects(node, word).into_iter();
-                    pairs.extend(values.map(|value| (Term::Word(word), value)).filter(fits));
-                }
-                (!pairs.is_empty()).then(|| statement::name(node.show()))
-            } else {
-                None
-            };
+            // A subject that has no such triple is not shown.
+            let said = self.view.attempt(|| {
+                let Some(entity) = scan.entities.get(scan.tried) else {
+                    let node = self.view.node(scan.nodes[scan.tried - scan.entities.len()])?;
+                    let of = |&word| statement::objects(node, word).into_iter().map(move |it| (Term::Word(word), it));
+                    let pairs: Vec<_> = words.iter().flat_map(of).filter(fits).collect();
+                    return (!pairs.is_empty()).then(|| (statement::name(node), pairs));
+                };
+                let pairs: Vec<_> =
+                    statement::of_entity(self.view, entity, property.as_ref()).into_iter().filter(fits).collect();
+                (!pairs.is_empty()).then(|| (Space::Entity.term(self.view.given_id(entity).as_str()), pairs))
+            });
+            let pairs = said.as_ref().map_or(&[][..], |(_, pairs)| pairs);
             scan.tried += 1;
             found += pairs.len();
             size +=
                 pairs.iter().map(|(_, value)| if let Term::Text(text) = value { text.len() } else { 0 }).sum::<usize>();
-            statements.extend(subject.map(|subject| (subject, pairs)));
+            statements.extend(said);
         }
         Ok(statements)
-    }
-
-    fn show(&self, entity: &EntityId) -> Term {
-        self.view.facts_about(entity).into_iter().filter_map(|fact| self.view.node(fact)).for_each(|fact| {
-            fact.show();
-        });
-        Space::Entity.term(entity.as_str())
     }
 
     fn check_time(&self) -> Result<()> {
@@ -225,7 +226,9 @@ impl<'v> Rdf<'v> {
                 let mut found = Vec::new();
                 target.into_iter().for_each(|target| {
                     let passed = &mut HashSet::default();
-                    kin::look_through(target, Node::all_dependents, is_listed, passed, |node, _| found.push(node.id()));
+                    provenance::look_through(target, Node::all_dependents, is_listed, passed, |node, _| {
+                        found.push(node.id())
+                    });
                 });
                 found
             }

@@ -1,13 +1,13 @@
 //! What the RDF view says of one node or entity.
 
 use foldhash::HashSet;
-use stemma_graph::entities::{EntityId, Value};
-use stemma_graph::fact::When;
-use stemma_graph::{MemoryKind, Node, NodeKind, Relation, Status, View};
+use stemma_graph::{EntityId, Node, NodeKind, Relation, Status, Value, View};
+use stemma_knowledge::prelude::*;
+use stemma_knowledge::{MemoryKind, When};
 
 use super::term::{Space, Term, Word};
 use crate::activity::{ActivityKind, model_of};
-use crate::{kin, order};
+use crate::{order, provenance};
 
 /// The properties of nodes, in the order in which they are listed.
 pub(super) const PROPERTIES: [Word; 29] = {
@@ -47,7 +47,7 @@ pub(super) const PROPERTIES: [Word; 29] = {
 
 /// A retired node is looked through, so that the graph does not depend on how consolidation was batched.
 pub(super) fn is_listed(node: Node<'_>) -> bool {
-    !kin::is_plumbing(node) && !node.is_retired()
+    !provenance::is_plumbing(node) && !node.is_retired()
 }
 
 pub(super) fn name(node: Node<'_>) -> Term {
@@ -65,7 +65,7 @@ pub(super) fn objects(node: Node<'_>, property: Word) -> Vec<Term> {
         Word::Saw => return inputs(node, |relation| relation == Relation::Saw),
         Word::WasGeneratedBy => {
             let activity = ActivityKind::of(node).map(|kind| Space::Activity.term(kind.name()));
-            kin::run_of(node).map(|run| Space::Run.term(run)).or(activity).into_iter().collect()
+            node.run().map(|run| Space::Run.term(run)).or(activity).into_iter().collect()
         }
         Word::Mentions if node.kind().is_memory() && field.is_none() => node.entity_ids().iter().map(entity).collect(),
         Word::Value => {
@@ -90,11 +90,11 @@ fn object(node: Node<'_>, property: Word) -> Option<Term> {
     Some(match property {
         Word::Id => Term::text(&node.public_id()),
         Word::Kind => match source() {
-            Some(source) if kin::kind_of(node) == "source" => Term::text(&format!("{:?}", source.kind).to_lowercase()),
-            _ => Term::text(kin::kind_of(node)),
+            Some(source) if node.kind_name() == "source" => Term::text(&format!("{:?}", source.kind).to_lowercase()),
+            _ => Term::text(node.kind_name()),
         },
-        Word::Title => Term::text(source()?.title.as_deref()?),
-        Word::Url => Term::text(source()?.url.as_deref()?),
+        Word::Title => Term::text(source().and(node.title())?),
+        Word::Url => Term::text(source().and(node.url())?),
         Word::Collection => Term::text(source().and(node.collection())?),
         Word::Thread => Term::text(source().and(node.thread())?),
         Word::Authoritative => Term::boolean(source()?.authoritative),
@@ -108,7 +108,7 @@ fn object(node: Node<'_>, property: Word) -> Option<Term> {
         Word::Confirms => Term::boolean(node.verdict()?.confirms),
         Word::OccurredAt => Term::time(node.occurred_at().to_utc()),
         Word::GeneratedAtTime => Term::time(node.known_at()),
-        Word::WasAttributedTo => Space::Principal.term(&node.view().directory().get(kin::speaker_of(node)?).id),
+        Word::WasAttributedTo => Space::Principal.term(&node.view().directory().get(node.speaker()?).id),
         Word::Model => Term::text(model_of(node)?),
         Word::InSource if matches!(node.kind(), NodeKind::Passage | NodeKind::Fact) => {
             name(node.quoted()?.source_node()?)
@@ -142,10 +142,10 @@ fn class(node: Node<'_>) -> Word {
 
 fn inputs(node: Node<'_>, chosen: impl Fn(Relation) -> bool) -> Vec<Term> {
     let mut inputs = Vec::new();
-    kin::look_through(node, Node::all_inputs, is_listed, &mut HashSet::default(), |input, relation| {
+    provenance::look_through(node, Node::all_inputs, is_listed, &mut HashSet::default(), |input, relation| {
         inputs.extend(chosen(relation).then_some(input));
     });
-    order::first(&mut inputs, usize::MAX, |input| input);
+    let mut inputs = order::all(node.view(), &inputs);
     inputs.dedup_by_key(|input| input.id());
     inputs.into_iter().map(name).collect()
 }

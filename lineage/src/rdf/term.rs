@@ -8,7 +8,7 @@ use oxrdf::vocab::xsd;
 use oxrdf::{BlankNode, Literal, NamedNode};
 use percent_encoding::{percent_decode_str, percent_encode_byte};
 use serde::{Deserialize, Serialize};
-use stemma_graph::entities::Value;
+use stemma_graph::Value;
 
 const ST: &str = "urn:stemma:ns#";
 const PROV: &str = "http://www.w3.org/ns/prov#";

@@ -17,6 +17,7 @@ use parking_lot::{Condvar, Mutex};
 use serde::{Deserialize, Serialize};
 use stemma_graph::{Error, Result, View};
 
+pub use self::screen::check as screen;
 use self::wire::{Ask, Batch, Job, Refusal};
 pub use self::worker::work;
 use crate::rdf::{self, Rdf, Scan};
@@ -87,7 +88,7 @@ impl Drop for Worker {
 }
 
 #[derive(Default)]
-struct Crew {
+struct WorkerPool {
     idle: Vec<Worker>,
     busy: usize,
 }
@@ -95,34 +96,34 @@ struct Crew {
 /// Starts workers when they are first needed, and keeps them for the next queries.
 pub struct Sparql {
     limits: Limits,
-    crew: Mutex<Crew>,
+    pool: Mutex<WorkerPool>,
     freed: Condvar,
 }
 
 /// The right to have a worker running.
-struct Seat<'s>(&'s Sparql);
+struct Permit<'s>(&'s Sparql);
 
-impl Drop for Seat<'_> {
+impl Drop for Permit<'_> {
     fn drop(&mut self) {
-        self.0.crew.lock().busy -= 1;
+        self.0.pool.lock().busy -= 1;
         self.0.freed.notify_one();
     }
 }
 
 impl Sparql {
     pub fn new(limits: Limits) -> Self {
-        Self { limits, crew: Mutex::default(), freed: Condvar::new() }
+        Self { limits, pool: Mutex::default(), freed: Condvar::new() }
     }
 
     /// Every node that the query reads goes on the read's receipt, since even a count or an ASK tells of it.
     pub fn query(&self, view: &View<'_>, query: Query) -> Result<Results> {
-        screen::check(&query.text)?;
-        let (_seat, idle) = self.take_seat()?;
+        screen(&query.text)?;
+        let (_permit, idle) = self.take_permit()?;
         let mut worker = idle.map_or_else(Worker::start, Ok)?;
         let (Limits { time, memory }, started) = (self.limits, Instant::now());
         let answered = worker.serve(&Job { query, time, memory }, &Rdf::new(view, Some(started + time)));
         if answered.is_ok() && started.elapsed() < BRIEF.min(time / 2) {
-            self.crew.lock().idle.push(worker);
+            self.pool.lock().idle.push(worker);
         }
         match answered {
             Ok(Ok(results)) => Ok(results),
@@ -138,15 +139,15 @@ impl Sparql {
         }
     }
 
-    fn take_seat(&self) -> Result<(Seat<'_>, Option<Worker>)> {
-        let mut crew = self.crew.lock();
-        self.freed.wait_while_for(&mut crew, |crew| crew.busy >= MOST_WORKERS, PATIENCE);
-        if crew.busy >= MOST_WORKERS {
+    fn take_permit(&self) -> Result<(Permit<'_>, Option<Worker>)> {
+        let mut pool = self.pool.lock();
+        self.freed.wait_while_for(&mut pool, |pool| pool.busy >= MOST_WORKERS, PATIENCE);
+        if pool.busy >= MOST_WORKERS {
             return Err(Error::Unavailable(format!("{MOST_WORKERS} SPARQL queries are running; try again")));
         }
-        crew.busy += 1;
-        crew.idle.retain_mut(|worker| matches!(worker.process.try_wait(), Ok(None)));
-        Ok((Seat(self), crew.idle.pop()))
+        pool.busy += 1;
+        pool.idle.retain_mut(|worker| matches!(worker.process.try_wait(), Ok(None)));
+        Ok((Permit(self), pool.idle.pop()))
     }
 }
 

@@ -5,7 +5,8 @@ use stemma_graph::{Error, Result};
 const MOST_QUERY_BYTES: usize = 256 << 10;
 const MOST_NESTING: usize = 64;
 
-pub(super) fn check(query: &str) -> Result<()> {
+/// Refuses a query that is too long or too deeply nested, or that calls another service.
+pub fn check(query: &str) -> Result<()> {
     Error::check_limit("query", query.len(), MOST_QUERY_BYTES, "bytes")?;
     let (mut rest, mut depth) = (query, 0_usize);
     while let Some(first) = rest.chars().next() {

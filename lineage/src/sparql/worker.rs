@@ -13,7 +13,7 @@ use oxrdfio::RdfFormat;
 use sparesults::{QueryResultsFormat, QueryResultsSerializer};
 use spareval::{InternalQuad, QueryEvaluator, QueryResults, QueryableDataset};
 use spargebra::SparqlParser;
-use stemma_graph::entities::could_be_formula;
+use stemma_knowledge::could_be_formula;
 
 use super::wire::{self, Ask, Batch, Job, Refusal};
 use super::{MOST_ANSWER_BYTES, MOST_ROWS, Query, Results};

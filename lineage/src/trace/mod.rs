@@ -9,13 +9,14 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 use stemma_graph::receipt::Receipts;
-use stemma_graph::{IdKind, NodeSet, Relation, Result, View};
+use stemma_graph::{IdKind, NodeSet, Records, Relation, Result, View, Wordless};
 use utoipa::ToSchema;
+
+use self::walk::{Vertex, Walk};
+use crate::order;
 
 pub use self::drawing::Drawing;
 pub use self::node::LineageNode;
-use self::walk::{Vertex, Walk};
-use crate::order;
 
 /// On one page. Only a long run, in which each write saw everything before it, comes near this.
 const MOST_EDGES: usize = 200_000;
@@ -115,6 +116,8 @@ struct Listing<'v> {
     goes_deeper: bool,
 }
 
+impl Wordless for Listing<'_> {}
+
 impl<'a> Question<'a> {
     /// Everything, on one page.
     pub fn new(root: Root<'a>, direction: Direction) -> Self {
@@ -122,17 +125,17 @@ impl<'a> Question<'a> {
     }
 
     /// What it lists goes on the read's receipt.
-    pub fn answer(&self, view: &View<'_>, receipts: &Receipts) -> Result<Lineage> {
+    pub fn answer(&self, view: &View<'_>, records: &Records, receipts: &Receipts) -> Result<Lineage> {
         let walk = Walk::from(view, receipts, self.root, self.direction)?;
         let end = self.offset.saturating_add(self.limit);
-        let listing = self.list(&walk, end);
+        let listing = view.weigh(|| self.list(&walk, end));
         let (edges, too_many) = self.edges(&walk, &listing);
         let page = listing.listed.iter().skip(self.offset);
         let total = listing.counts.values().sum();
         let has_more = total >= end;
         Ok(Lineage {
             direction: self.direction,
-            nodes: page.map(|&((vertex, _), depth)| walk.describe(vertex, depth)).collect::<Result<_>>()?,
+            nodes: page.map(|&((vertex, _), depth)| walk.describe(vertex, depth, records)).collect::<Result<_>>()?,
             edges,
             total,
             counts: listing.counts.iter().map(|(&kind, &count)| (kind.into(), count)).collect(),

@@ -1,12 +1,13 @@
 //! What lineage says of each node.
 
 use serde::{Deserialize, Serialize};
-use stemma_graph::fact::When;
-use stemma_graph::{Node, NodeKind, PrincipalId, Result, Status, Time};
+use stemma_graph::{Node, NodeKind, PrincipalId, Records, Result, Status, Time};
+use stemma_knowledge::When;
+use stemma_knowledge::prelude::*;
 use utoipa::ToSchema;
 
 use super::walk::{Vertex, Walk};
-use crate::{Activity, kin};
+use crate::Activity;
 
 /// A whole passage, and the start of anything longer.
 const MOST_TEXT_BYTES: usize = 1_000;
@@ -46,26 +47,26 @@ pub struct LineageNode {
 }
 
 impl Walk<'_> {
-    pub(super) fn describe(&self, vertex: Vertex<'_>, depth: usize) -> Result<LineageNode> {
+    pub(super) fn describe(&self, vertex: Vertex<'_>, depth: usize, records: &Records) -> Result<LineageNode> {
         let name = |principal: PrincipalId| self.view.directory().get(principal).id.clone();
         let bare = LineageNode { id: self.id(vertex), kind: vertex.kind().into(), depth, ..LineageNode::default() };
         Ok(match vertex {
             Vertex::Run(_) => bare,
             Vertex::Manifest(number) => match self.receipts.get(number)? {
-                Some(read) => LineageNode { by: read.asker.map(name), occurred_at: Some(read.at.into()), ..bare },
+                Some(read) => LineageNode { by: read.asker.map(name), occurred_at: Some(read.at.0), ..bare },
                 None => bare,
             },
             Vertex::Node(node) => {
-                let standing = node.show().standing(When::default());
+                let standing = node.standing(When::default());
                 LineageNode {
                     text: words(node),
-                    by: kin::speaker_of(node).map(name),
+                    by: node.speaker().map(name),
                     occurred_at: Some(node.occurred_at()),
                     status: standing.map(|standing| standing.status),
                     archived: node.is_retired() || standing.is_some_and(|standing| standing.archived),
                     withdrawn: node.is_revoked() || node.is_edited_away(),
                     version: node.source().filter(|_| node.kind() == NodeKind::Source).map(|source| source.version),
-                    activity: Activity::of(node),
+                    activity: Activity::of(node, records),
                     ..bare
                 }
             }
@@ -75,7 +76,7 @@ impl Walk<'_> {
 
 fn words(node: Node<'_>) -> Option<String> {
     if node.kind() == NodeKind::Source {
-        return node.source()?.title.as_deref().map(Into::into);
+        return node.title().map(Into::into);
     }
     if let Some(verdict) = node.verdict() {
         return Some(if verdict.confirms { "confirmed" } else { "refuted" }.into());

@@ -8,7 +8,7 @@ use stemma_graph::receipt::{Receipt, ReceiptKind, Receipts};
 use stemma_graph::{Error, IdKind, Node, NodeId, NodeKind, PrincipalId, Result, View};
 
 use super::{Direction, Link, Root};
-use crate::kin;
+use crate::provenance;
 
 #[derive(Clone, Copy)]
 pub(super) enum Vertex<'v> {
@@ -36,7 +36,7 @@ impl<'v> Vertex<'v> {
 
     pub fn kind(self) -> &'v str {
         match self {
-            Self::Node(node) => kin::kind_of(node),
+            Self::Node(node) => node.kind_name(),
             Self::Manifest(_) => "manifest",
             Self::Run(_) => "run",
         }
@@ -59,11 +59,12 @@ impl<'v> Walk<'v> {
         let root = match root {
             Root::Source(id) => Vertex::Node(view.source(id).ok_or_else(|| Error::not_found("source", id))?),
             Root::Memory(id) => {
-                let found = view.find(id).filter(|node| !kin::is_plumbing(*node) && node.kind() != NodeKind::Source);
+                let found =
+                    view.find(id).filter(|node| !provenance::is_plumbing(*node) && node.kind() != NodeKind::Source);
                 Vertex::Node(found.ok_or_else(|| Error::not_found("memory", id))?)
             }
             Root::Manifest(id) => {
-                let manifest = receipts.manifest(view.snapshot(), id, view.reader())?;
+                let manifest = view.snapshot().manifest(receipts, id, view.reader())?;
                 Vertex::Manifest(reads.entry(manifest.number).or_insert(manifest).number)
             }
         };
@@ -106,7 +107,7 @@ impl<'v> Walk<'v> {
             return is_shown.then_some(Vertex::Manifest(reading.receipt));
         }
         // A retired node is reached only from what cites it.
-        let is_passed = kin::is_plumbing(node) || (self.direction == Direction::Down && node.is_retired());
+        let is_passed = provenance::is_plumbing(node) || (self.direction == Direction::Down && node.is_retired());
         (!is_passed).then_some(Vertex::Node(node))
     }
 
@@ -116,7 +117,7 @@ impl<'v> Walk<'v> {
         let node = match (vertex, self.direction) {
             (Vertex::Run(_), _) => None,
             (Vertex::Node(node), Direction::Up) => {
-                kin::run_of(node).into_iter().for_each(|run| found(Vertex::Run(run), Link::WrittenIn));
+                node.run().into_iter().for_each(|run| found(Vertex::Run(run), Link::WrittenIn));
                 Some(node)
             }
             (Vertex::Node(node), Direction::Down) => {
@@ -140,8 +141,8 @@ impl<'v> Walk<'v> {
         let stops = |node| self.vertex(node).is_some();
         let found = |node, relation| self.vertex(node).into_iter().for_each(|next| found(next, Link::from(relation)));
         match self.direction {
-            Direction::Up => kin::look_through(node, Node::all_inputs, stops, passed, found),
-            Direction::Down => kin::look_through(node, Node::all_dependents, stops, passed, found),
+            Direction::Up => provenance::look_through(node, Node::all_inputs, stops, passed, found),
+            Direction::Down => provenance::look_through(node, Node::all_dependents, stops, passed, found),
         }
     }
 

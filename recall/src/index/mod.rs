@@ -10,12 +10,12 @@ use std::{fs, io};
 
 use parking_lot::{Mutex, RwLock, RwLockReadGuard};
 use stemma_graph::ledger::Ledger;
-use stemma_graph::{NodeId, Snapshot, Store, System, View};
+use stemma_graph::{NodeId, Snapshot, Store, System, Unfiltered, View};
 
 use crate::catalog::{Catalog, Text};
 use crate::error::Result;
 use crate::vectors::Files;
-use crate::words::{self, BLOCK, Sealed, Words, document};
+use crate::words::{self, BLOCK, Sealed, WordIndex, document};
 
 /// Nodes taken in under one hold of the lock that reads wait for.
 const STEP: u32 = if cfg!(test) { 16 } else { 2_048 };
@@ -37,7 +37,7 @@ pub struct Index {
 #[derive(Default)]
 pub struct State {
     pub catalog: Catalog,
-    pub words: Words,
+    pub words: WordIndex,
     snapshot: Option<Arc<Snapshot>>,
 }
 
@@ -76,7 +76,7 @@ impl Index {
         self.store.ledger(&self.system)
     }
 
-    pub fn unfiltered<'s>(&self, snapshot: &'s Snapshot) -> View<'s> {
+    pub fn unfiltered<'s>(&self, snapshot: &'s Snapshot) -> Unfiltered<'s> {
         snapshot.unfiltered(&self.system)
     }
 
@@ -92,6 +92,7 @@ impl Index {
         }
         let (snapshot, since) = (self.store.snapshot()?, self.revision.load(Ordering::Acquire));
         let (view, known) = (self.unfiltered(&snapshot), self.read().catalog.next_node());
+        let _span = tracing::debug_span!("index", nodes = snapshot.next_node().0 - known).entered();
         let must_purge = *purged < snapshot.latest_erasure();
         if must_purge || snapshot.latest_edit() > since {
             self.take_changes(&view, since, known, must_purge);
@@ -193,6 +194,7 @@ impl Index {
 
     /// Rewrites every file that holds something of an erased node among the first `known`; later ones never got in.
     fn purge(&self, view: &View, known: u32) -> Result<()> {
+        let _span = tracing::debug_span!("purge_index").entered();
         let _sealing = self.sealing.lock();
         let is_erased = |node| view.snapshot().is_node_erased(node);
         for block in 0..known / BLOCK {
@@ -229,6 +231,7 @@ impl Index {
             (block, state.words.revised_at(block), snapshot)
         };
         drop(between_advances);
+        let _span = tracing::debug_span!("seal", nodes = BLOCK).entered();
         let sealed = Sealed::write(&self.home, &self.unfiltered(&snapshot), block)?;
         {
             let words = &mut self.state.write().words;

@@ -25,7 +25,7 @@ struct World {
 impl World {
     fn new() -> Self {
         let home = TempDir::new().unwrap();
-        let (store, system) = Store::open(home.path()).unwrap();
+        let (store, system) = stemma_knowledge::open(home.path()).unwrap();
         store
             .write(|draft| draft.put_principals(&[NewPrincipal::new("user:ana"), NewPrincipal::new("user:bo")]))
             .unwrap();
@@ -51,7 +51,7 @@ impl World {
     /// What Ana gets: sources, text and score.
     fn ask(&self, recall: &Recall, query: &str) -> Vec<(Vec<String>, String, Option<f64>)> {
         let snapshot = self.store.snapshot().unwrap();
-        let view = snapshot.view(&Reader::alone(snapshot.directory(), "user:ana").unwrap());
+        let view = snapshot.view(&self.system, &Reader::alone(&self.system, snapshot.directory(), "user:ana").unwrap());
         let search = Search { limit: Some(20), now: "2026-06-01T00:00:00Z".parse().ok(), ..Search::new(query) };
         let found = recall.search(&view, &search).unwrap().memories;
         found.into_iter().map(|it| (it.memory.sources, it.memory.text, it.memory.score)).collect()
@@ -152,11 +152,8 @@ fn files_that_are_damaged_or_of_another_ledger_are_rebuilt() {
         |bytes| bytes.truncate(bytes.len() / 2),
         Vec::clear,
     ];
-    for (damage, extension) in damages.into_iter().flat_map(|damage| ["term", "idx", "json"].map(|it| (damage, it))) {
-        for file in files(&world.home.path().join("index"))
-            .iter()
-            .filter(|file| file.extension().is_some_and(|it| it == extension))
-        {
+    for damage in damages {
+        for file in &files(&world.home.path().join("index/words")) {
             let mut bytes = fs::read(file).unwrap();
             damage(&mut bytes);
             fs::write(file, bytes).unwrap();
@@ -172,13 +169,9 @@ fn files_that_are_damaged_or_of_another_ledger_are_rebuilt() {
 #[test]
 fn erased_terms_leave_the_disk_also_when_the_process_was_down() {
     let world = sealed_world("parcel");
-    // Terms are stored compressed, so each segment is asked, whoever may see what.
     let on_disk = |term: &str| {
-        super::files_in(&world.home.path().join("index/words")).unwrap().iter().any(|folder| {
-            let searcher = tantivy::Index::open_in_dir(folder).unwrap().reader().unwrap().searcher();
-            searcher.doc_freq(&tantivy::Term::from_field_text(tantivy::schema::Field::from_field_id(0), term)).unwrap()
-                > 0
-        })
+        let holds = |file: &_| String::from_utf8_lossy(&fs::read(file).unwrap()).contains(term);
+        files(&world.home.path().join("index/words")).iter().any(holds)
     };
     let running = world.recall("index");
     running.settle().unwrap();

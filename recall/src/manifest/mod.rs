@@ -8,13 +8,15 @@ mod tokens;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use stemma_graph::fact::When;
-use stemma_graph::{Memory, MemoryKind, Node, NodeId, Status, View};
+use stemma_graph::{Node, NodeId, Status, View, Wordless};
+use stemma_knowledge::prelude::*;
+use stemma_knowledge::{Memory, MemoryKind, When};
 use utoipa::ToSchema;
+
+use crate::Effort;
 
 pub use self::brief::{BriefItem, Hypothesis, RunBrief};
 pub use self::tokens::count_tokens;
-use crate::Effort;
 
 /// What a manifest should be about, and how large it may be. Name a query, a run or both.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
@@ -115,7 +117,7 @@ impl RunBrief {
         let Some(hypothesis) = self.hypotheses.iter().find(|hypothesis| hypothesis.node == node.id()) else {
             return node.memory(when);
         };
-        let (sources, source_count) = node.show().listed_sources();
+        let (sources, source_count) = node.listed_sources();
         Some(Memory {
             id: node.public_id(),
             kind: MemoryKind::Fact,
@@ -134,6 +136,11 @@ impl RunBrief {
     }
 }
 
+impl Wordless for Layout {}
+
+/// A brief offers more than fits. [`Layout::render`] reads the node of each item that it takes.
+impl Wordless for RunBrief {}
+
 impl Layout {
     /// The manifest, less what `view` no longer sees, with its facts as they stood at `known_at`. It has no id yet.
     pub fn render(&self, view: &View, brief: &RunBrief, known_at: Option<DateTime<Utc>>) -> Manifest {
@@ -142,9 +149,7 @@ impl Layout {
         brief.pending_decisions.retain(|_| fitted.next() == Some(true));
         brief.artifacts.retain(|_| fitted.next() == Some(true));
         let details = |items: &[BriefItem]| {
-            for node in items.iter().filter_map(|item| view.reach(item.node?)) {
-                node.show();
-            }
+            items.iter().filter_map(|item| view.reach(item.node?)).for_each(|node| drop(node.text()));
             items.iter().map(|item| item.detail.clone()).collect()
         };
         let mut manifest = Manifest {

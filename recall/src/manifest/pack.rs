@@ -1,8 +1,9 @@
 //! Spends a manifest's budget. An item that does not fit is skipped, never clipped.
 
 use foldhash::HashSet;
-use stemma_graph::fact::When;
-use stemma_graph::{Error, Memory, Node, NodeId, Result, Status, View};
+use stemma_graph::{Error, Node, NodeId, Result, Status, View};
+use stemma_knowledge::prelude::*;
+use stemma_knowledge::{Memory, When};
 
 use super::{Item, Layout, Manifest, NewManifest, RunBrief, count_tokens, prompt};
 use crate::ranking::{BRIEF_BYTES, Ranked};
@@ -24,7 +25,7 @@ impl Recall {
     /// Chooses a manifest's items. Exactly those are on `view`'s receipt afterwards.
     pub fn manifest(&self, view: &View, request: &NewManifest, brief: &RunBrief) -> Result<(Layout, Manifest)> {
         let budget = request.max_tokens.unwrap_or(DEFAULT_TOKENS);
-        let required = Layout::default().render(view, brief, None).tokens;
+        let required = view.weigh(|| Layout::default().render(view, brief, None).tokens);
         if budget < required.max(1) {
             let needs = if required == 0 {
                 "it must be positive".into()
@@ -49,32 +50,36 @@ impl Recall {
             effort: request.effort,
             ..Search::new(request.query.clone().or_else(goal).unwrap_or_default())
         };
-        let (ranked, _) = self.rank(view, &search)?;
+        let mut layout = view.weigh(|| {
+            let ranked = self.rank(view, &search)?.ranked;
 
-        let mut packer = Packer {
-            view,
-            brief,
-            layout: Layout::default(),
-            said: HashSet::default(),
-            covered: HashSet::default(),
-            room: (budget - required).saturating_sub(FRAME_TOKENS),
-        };
-        // Half of the room is kept for memories, if there are any, so that one long artifact cannot take it all.
-        let kept = if ranked.is_empty() { 0 } else { packer.room / 2 };
-        packer.add_run(kept);
-        for hit in &ranked {
-            packer.add(&items_of(hit), Some(hit.score()), 0);
-        }
-        packer.add_run(0);
+            let _span = tracing::debug_span!("pack_manifest", hits = ranked.len(), budget).entered();
+            let mut packer = Packer {
+                view,
+                brief,
+                layout: Layout::default(),
+                said: HashSet::default(),
+                covered: HashSet::default(),
+                room: (budget - required).saturating_sub(FRAME_TOKENS),
+            };
+            // Half of the room is kept for memories, if there are any, so that one long artifact cannot take it all.
+            let kept = if ranked.is_empty() { 0 } else { packer.room / 2 };
+            packer.add_run(kept);
+            for hit in &ranked {
+                packer.add(&items_of(hit), Some(hit.score()), 0);
+            }
+            packer.add_run(0);
 
-        let mut layout = packer.layout;
+            Ok(packer.layout)
+        })?;
         loop {
-            view.take_shown();
-            let manifest = layout.render(view, brief, None);
-            if manifest.tokens <= budget
-                || layout.memories.pop().map(drop).or_else(|| layout.run_items.pop().map(drop)).is_none()
-            {
-                return Ok((layout, manifest));
+            let is_least = layout.memories.is_empty() && layout.run_items.is_empty();
+            let fitting =
+                view.attempt(|| Some(layout.render(view, brief, None)).filter(|it| it.tokens <= budget || is_least));
+            match fitting {
+                Some(manifest) => return Ok((layout, manifest)),
+                None if layout.memories.is_empty() => _ = layout.run_items.pop(),
+                None => _ = layout.memories.pop(),
             }
         }
     }

@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use stemma_graph::{Directory, Memory, MemoryKind, Status};
+use stemma_graph::{Directory, Status};
+use stemma_knowledge::{Memory, MemoryKind};
 
 use super::{BriefItem, Manifest, RunBrief};
 

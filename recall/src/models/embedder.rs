@@ -1,9 +1,9 @@
 //! Turns a text into a unit vector, in this process or at an endpoint.
 
 use std::path::Path;
-use std::time::Duration;
 
 use serde::Deserialize;
+use stemma_outbound::Limits;
 
 use super::bert::Bert;
 use super::checkpoint::{Checkpoint, read_json};
@@ -53,14 +53,15 @@ impl Embedder {
     }
 
     pub fn connect(endpoint: Endpoint) -> Result<Self> {
-        let identity = format!("{} {}", endpoint.url, endpoint.model);
+        let identity = format!("{} {}", endpoint.route.base_url(), endpoint.model);
         Self::calibrate(Engine::Remote(endpoint), &identity, Script::Any)
     }
 
     /// Measures the model on fixed sentences, never on stored ones, which would let hidden text move scores.
     fn calibrate(engine: Engine, identity: &str, script: Script) -> Result<Self> {
         let sentences: Vec<&str> = include_str!("unrelated.txt").lines().collect();
-        let vectors: Vec<Vec<f32>> = engine.embed(&sentences, 1, endpoint::PATIENT)?.into_iter().flatten().collect();
+        let vectors: Vec<Vec<f32>> =
+            engine.embed(&sentences, 1, endpoint::BATCH_LIMITS)?.into_iter().flatten().collect();
         let dimensions = vectors.first().map_or(0, Vec::len);
         if vectors.len() < sentences.len() || dimensions == 0 {
             return Err(Error::Model("the model refuses plain sentences: check its name".to_owned()));
@@ -80,11 +81,11 @@ impl Embedder {
 
     /// A vector for each text, or `None` where an endpoint refuses it.
     pub fn embed_all(&self, texts: &[&str], threads: usize) -> Result<Vec<Option<Vec<f32>>>> {
-        self.checked(self.engine.embed(texts, threads, endpoint::PATIENT)?)
+        self.checked(self.engine.embed(texts, threads, endpoint::BATCH_LIMITS)?)
     }
 
     pub fn embed_query(&self, text: &str) -> Result<Option<Vec<f32>>> {
-        Ok(self.checked(self.engine.embed(&[text], 1, endpoint::PROMPT)?)?.pop().flatten())
+        Ok(self.checked(self.engine.embed(&[text], 1, endpoint::QUERY_LIMITS)?)?.pop().flatten())
     }
 
     fn checked(&self, vectors: Vec<Option<Vec<f32>>>) -> Result<Vec<Option<Vec<f32>>>> {
@@ -96,7 +97,7 @@ impl Embedder {
 }
 
 impl Engine {
-    fn embed(&self, texts: &[&str], threads: usize, timeout: Duration) -> Result<Vec<Option<Vec<f32>>>> {
+    fn embed(&self, texts: &[&str], threads: usize, limits: Limits) -> Result<Vec<Option<Vec<f32>>>> {
         let texts: Vec<&str> = texts.iter().map(|text| super::beginning(text, MOST_CHARACTERS)).collect();
         match self {
             Self::Local { bert, pooling } => in_parallel(&texts, threads, |&text| {
@@ -108,13 +109,13 @@ impl Engine {
                 }
                 Ok(Some(unit(sum)))
             }),
-            Self::Remote(endpoint) => match endpoint.embed(&texts, timeout)? {
+            Self::Remote(endpoint) => match endpoint.embed(&texts, limits)? {
                 Some(vectors) => Ok(vectors.into_iter().map(|vector| Some(unit(vector))).collect()),
                 None if texts.len() <= 1 => Ok(vec![None; texts.len()]),
                 // One text that the server will not take must not hold up the others.
                 None => {
                     let (first, second) = texts.split_at(texts.len() / 2);
-                    Ok([self.embed(first, threads, timeout)?, self.embed(second, threads, timeout)?].concat())
+                    Ok([self.embed(first, threads, limits)?, self.embed(second, threads, limits)?].concat())
                 }
             },
         }

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs};
 
-use super::web::http_agent;
+use stemma_outbound::model_client;
+
 use crate::error::{Error, Result};
 
 pub const CONFIG: &str = "config.json";
@@ -77,7 +78,7 @@ impl Hub {
     }
 
     fn fetch_all(&self, base: &str, repository: &Path, progress: Progress) -> Result<PathBuf, ureq::Error> {
-        let agent = http_agent(STALL);
+        let agent = model_client().http_status_as_error(true).timeout_per_read(Some(STALL)).build().new_agent();
         // The commit is named by the hub's own answer, not by the file server that it redirects to.
         let head =
             self.authorize(agent.head(format!("{base}/main/{CONFIG}"))).config().max_redirects(0).build().call()?;

@@ -5,12 +5,11 @@ mod checkpoint;
 mod embedder;
 mod endpoint;
 mod hub;
+mod lazy_model;
 mod network;
 mod reranker;
-mod slot;
 #[cfg(test)]
 mod tests;
-mod web;
 
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -18,9 +17,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 pub(crate) use self::embedder::Embedder;
 pub use self::endpoint::Endpoint;
 pub use self::hub::Hub;
+pub(crate) use self::lazy_model::LazyModel;
+pub use self::lazy_model::{ModelState, ModelStatus};
 pub(crate) use self::reranker::Reranker;
-pub(crate) use self::slot::Slot;
-pub use self::slot::{ModelState, ModelStatus};
 use crate::error::{Error, Result};
 
 /// What a model can read.

@@ -1,15 +1,10 @@
-//! Finds the days that a question speaks of: "last March", "Q3", "on 3 May 2026", "上周". Days are those of UTC.
+//! Which days a question's dates mean, and how close a memory is to them. Days are those of UTC.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use chrono::{DateTime, Datelike, Days, Months, NaiveDate, NaiveTime, Utc};
-use regex::{Captures, Regex};
-
-const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
-const WEEKDAYS: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
-const NUMBERS: [&str; 12] =
-    ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"];
+use chrono::{DateTime, Datelike, NaiveDate, NaiveTime, Utc};
+use stemma_text::dates::{self, Meaning, Mention, Period};
+use stemma_text::language::{Class, Style, Word, WordSlice, styled_words};
 
 /// A date without a year means its latest occurrence, and less surely these many earlier ones.
 const EARLIER_YEARS: i32 = 15;
@@ -21,55 +16,9 @@ const HALF_LIFE_BEFORE: f32 = 1.5 * DAY;
 const JUST_OUTSIDE: f32 = 0.8;
 const DAY: f32 = 86_400.0;
 
-/// Each spelling of a date, the fuller ones first.
-static SPELLINGS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
-    let month = "(?P<month>january|february|march|april|may|june|july|august|september|october|november|december\
-                 |(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec))";
-    let day = "(?P<day>[0-3]?[0-9])(?:st|nd|rd|th)?";
-    let year = "(?P<year>(?:19|20)[0-9][0-9])";
-    let shift = "(?P<shift>last|this|next|previous)";
-    let count = format!("(?P<count>[0-9]{{1,3}}|an?|few|couple of|{})", NUMBERS.join("|"));
-    let unit = "(?P<unit>day|weekend|week|month|quarter|year)";
-    let han_count = "(?P<count>[0-9]{1,3}|[一二两三四五六七八九十]{1,3})";
-    let han_year = format!("(?:{year} ?[年년] ?|(?P<shift>去|昨|今|明|前)年的?)");
-    let han_unit = "(?P<unit>天|日|周|週間?|星期|[个個ヶか]月|季度|年)";
-    let spellings = [
-        format!(r"\b{year}[-/.](?P<month>[01]?[0-9])[-/.]{day}\b"),
-        format!(r"\b{year}[-/](?P<month>[01][0-9])\b"),
-        format!(r"\b{day}(?: of)? {month}\b(?:,? ?{year}\b)?"),
-        format!(r"\b{month}\.? {day}\b(?:,? ?{year}\b)?"),
-        format!(r"\b{month}(?:,| of)? {year}\b"),
-        format!(r"\b{month},? {shift} year\b"),
-        format!(r"\b{shift} {month}\b"),
-        format!(r"\b{year} ?q(?P<quarter>[1-4])\b"),
-        format!(r"\b(?:{shift} )?q(?P<quarter>[1-4])\b(?:(?:,| of)? {year}\b)?"),
-        format!(r"\b(?P<quarter>first|second|third|fourth) quarter\b(?:(?:,| of)? {year}\b)?"),
-        // "May", "march" and the short forms are dates only after a preposition.
-        format!(r"\b(?:in|during|of|since|from|until|early|late|mid)[ -]{month}\b"),
-        r"\b(?P<month>january|february|april|june|july|august|september|october|november|december)\b".to_owned(),
-        format!(r"\b(?P<within>last|past) {count} {unit}s?\b"),
-        format!(r"\b(?P<within>past) {unit}\b"),
-        format!(r"\b{count} {unit}s? ago\b"),
-        format!(r"\b{shift} {unit}\b"),
-        format!(r"\b(?:(?:{shift}|on) )?(?P<weekday>mon|tue|wed|thu|fri|sat|sun)(?:s|nes|rs|ur)?day\b"),
-        r"(?P<named>\b(?:yesterday|today|tomorrow)\b|前天|昨天|昨日|今天|今日|明天|明日|어제|오늘|내일)".to_owned(),
-        format!("{han_year}?第?(?P<quarter>[1-4一二三四]) ?(?:季度|四半期|분기)"),
-        format!(
-            "{han_year}?(?P<month>1[0-2]|0?[1-9]|十[一二]?|[一二三四五六七八九]) ?[月월]份?(?: ?(?P<day>[0-3]?[0-9]|[一二三四五六七八九十]{{1,3}}) ?[日号號일])?"
-        ),
-        format!("(?P<within>最近|过去|過去|近) ?{han_count} ?{han_unit}"),
-        format!("{han_count} ?{han_unit}以?前"),
-        "(?P<shift>上上|上|本|这|這|下|先|今|来|지난|이번|다음) ?[个個]?(?P<unit>周|週|星期|月|季度|주|달|분기)"
-            .to_owned(),
-        "(?P<shift>去|昨|今|明|前|작|올)(?P<unit>年|년|해)".to_owned(),
-        format!(r"\b{year}\b"),
-    ];
-    spellings.iter().filter_map(|pattern| Regex::new(&pattern.replace(r"\b", r"(?-u:\b)")).ok()).collect()
-});
-
-/// Whether a text in lower case holds a date.
+/// Whether a text holds a date, whichever day that is.
 pub fn is_in(text: &str) -> bool {
-    SPELLINGS.iter().any(|spelling| spelling.is_match(text))
+    !dates::find(&styled_words(text, Style::Query), NaiveDate::default(), Style::Query).is_empty()
 }
 
 /// The times that a question names.
@@ -85,19 +34,14 @@ impl Dates {
     pub fn find(question: &str, now: DateTime<Utc>) -> Self {
         /// More are a pasted table, not a question about a time.
         const MOST: usize = 4;
-        let question = question.to_ascii_lowercase();
+        let (words, today) = (styled_words(question, Style::Query), now.date_naive());
+        let seconds = |day: NaiveDate| day.and_time(NaiveTime::MIN).and_utc().timestamp();
+        let mentions = dates::find(&words, today, Style::Query);
+        let read = mentions.iter().map(|mention| (mention, readings(mention.meaning, today)));
         let mut dates = Self::default();
-        for found in SPELLINGS.iter().flat_map(|spelling| spelling.captures_iter(&question)) {
-            let span = found.get_match().range();
-            if dates.spans.len() == MOST
-                || dates.spans.iter().any(|taken| taken.start < span.end && span.start < taken.end)
-            {
-                continue;
-            }
-            let periods = periods(&found, now.date_naive()).unwrap_or_default();
-            let seconds = |day: NaiveDate| day.and_time(NaiveTime::MIN).and_utc().timestamp();
-            dates.spans.extend((!periods.is_empty()).then_some(span));
-            dates.periods.extend(periods.iter().enumerate().map(|(n, days)| {
+        for (mention, readings) in read.filter(|(_, readings)| !readings.is_empty()).take(MOST) {
+            dates.spans.push(span(mention, &words));
+            dates.periods.extend(readings.iter().enumerate().map(|(n, days)| {
                 (seconds(days.start)..seconds(days.end), if n == 0 { 1.0 } else { EARLIER_YEAR_WEIGHT })
             }));
         }
@@ -120,116 +64,35 @@ impl Dates {
     }
 }
 
-#[derive(Clone, Copy)]
-enum Unit {
-    Day,
-    Week,
-    /// A month, a quarter or a year.
-    Months(u32),
-}
-
-impl Unit {
-    fn named(word: &str) -> Self {
-        match word {
-            "day" | "天" | "日" => Self::Day,
-            "week" | "weekend" | "周" | "週" | "週間" | "星期" | "주" => Self::Week,
-            "quarter" | "季度" | "분기" => Self::Months(3),
-            "year" | "年" | "년" | "해" => Self::Months(12),
-            _ => Self::Months(1),
+/// The days that a date may mean, the likeliest first. Memories are of the past, so a question looks back.
+fn readings(meaning: Meaning, today: NaiveDate) -> Vec<Range<NaiveDate>> {
+    let has_begun = |period: &Period| period.first <= today;
+    let period = match meaning {
+        Meaning::Yearless(date) => {
+            let years = (today.year() - EARLIER_YEARS..=today.year()).rev();
+            return years.filter_map(|year| date.in_year(year)).filter(has_begun).map(Period::days).collect();
         }
-    }
-
-    fn step(self, day: NaiveDate, by: i32) -> Option<NaiveDate> {
-        match self {
-            Self::Day => day.checked_add_signed(chrono::Duration::days(by.into())),
-            Self::Week => Self::Day.step(day, 7 * by),
-            Self::Months(months) if by < 0 => day.checked_sub_months(Months::new(months * by.unsigned_abs())),
-            Self::Months(months) => day.checked_add_months(Months::new(months * by.unsigned_abs())),
-        }
-    }
-
-    /// The calendar day, week, month, quarter or year that lies `by` of them from `day`.
-    fn around(self, day: NaiveDate, by: i32) -> Option<Range<NaiveDate>> {
-        let start = match self {
-            Self::Day => day,
-            Self::Week => day.checked_sub_days(Days::new(day.weekday().num_days_from_monday().into()))?,
-            Self::Months(months) => NaiveDate::from_ymd_opt(day.year(), day.month0() / months * months + 1, 1)?,
-        };
-        Some(self.step(start, by)?..self.step(start, by + 1)?)
-    }
-}
-
-/// What one spelling means, the likeliest reading first.
-fn periods(found: &Captures, today: NaiveDate) -> Option<Vec<Range<NaiveDate>>> {
-    let part = |name| found.name(name).map(|part| part.as_str());
-    let shift = part("shift").or(part("named")).map(|word| match word {
-        "上上" | "前" | "前天" => -2,
-        "last" | "previous" | "yesterday" | "上" | "去" | "昨" | "先" | "昨天" | "昨日" | "지난" | "작" | "어제" => {
-            -1
-        }
-        "next" | "tomorrow" | "下" | "明" | "来" | "明天" | "明日" | "다음" | "내일" => 1,
-        _ => 0,
-    });
-    let period = if part("named").is_some() {
-        Unit::Day.around(today, shift?)?
-    } else if let Some(weekday) = part("weekday") {
-        let ahead =
-            WEEKDAYS.iter().position(|name| *name == weekday)? as i32 - today.weekday().num_days_from_monday() as i32;
-        let by = match shift {
-            Some(0) => ahead,
-            Some(1) => (ahead - 1).rem_euclid(7) + 1,
-            Some(_) => ahead.rem_euclid(7) - 7,
-            None => -(-ahead).rem_euclid(7),
-        };
-        Unit::Day.around(today, by)?
-    } else if let Some(word) = part("unit") {
-        let (unit, count) = (Unit::named(word), part("count").map_or(Some(1), number)? as i32);
-        if part("within").is_some() {
-            unit.step(today, -count)?..today.succ_opt()?
-        } else {
-            let whole = unit.around(today, shift.unwrap_or(-count))?;
-            if word == "weekend" { Unit::Day.step(whole.end, -2)?..whole.end } else { whole }
-        }
-    } else {
-        return calendar_periods(found, shift, today);
+        Meaning::Since(first) => return Vec::from_iter(today.succ_opt().map(|tomorrow| first..tomorrow)),
+        Meaning::Exact(period) | Meaning::Relative(period) => Some(period),
+        Meaning::Weekday { day, this_week: true } => Period::weekdays_around(today, day).nth(1),
+        Meaning::Weekday { day, .. } => Period::weekdays_around(today, day).filter(has_begun).last(),
+        // Whoever asks about "a week ago" does not remember the day.
+        Meaning::Ago { count, unit } => Period::holding(today, unit).and_then(|period| period.shifted(-count)),
+        Meaning::Ahead { .. } => None,
     };
-    Some(vec![period])
+    Vec::from_iter(period.map(Period::days))
 }
 
-/// A day, month, quarter or year of the calendar.
-fn calendar_periods(found: &Captures, shift: Option<i32>, today: NaiveDate) -> Option<Vec<Range<NaiveDate>>> {
-    let part = |name| found.name(name).map(|part| number(part.as_str()));
-    let (unit, month, day) = match (part("month"), part("day"), part("quarter")) {
-        (Some(month), Some(day), _) => (Unit::Day, month?, day?),
-        (Some(month), None, _) => (Unit::Months(1), month?, 1),
-        (None, _, Some(quarter)) => (Unit::Months(3), quarter? * 3 - 2, 1),
-        (None, _, None) => (Unit::Months(12), 1, 1),
+/// A date's bytes, with the word that leads a lone month or weekday: "early" is not the subject of "early March".
+fn span(mention: &Mention, words: &[Word]) -> Range<usize> {
+    let is_led = match &words[..mention.words.end] {
+        [.., lead, name] if mention.words.len() == 1 => {
+            (name.is(Class::Month) && (lead.is(Class::During) || lead.among(&["of", "from", "until"])))
+                || (name.is(Class::Weekday) && lead.text == "on")
+        }
+        _ => false,
     };
-    let in_year = |year: i32| unit.around(NaiveDate::from_ymd_opt(year, month, day)?, 0);
-    let shifts_year = found[0].contains("year") || found[0].contains('年');
-    let latest_first = (today.year() - EARLIER_YEARS..=today.year() + 1).rev().filter_map(in_year);
-    Some(match (part("year"), shift) {
-        (Some(year), _) => vec![in_year(year? as i32)?],
-        (None, Some(shift)) if shifts_year || shift == 0 => vec![in_year(today.year() + shift)?],
-        (None, Some(1)) => latest_first.rev().filter(|period| period.start > today).take(1).collect(),
-        (None, Some(_)) => latest_first.filter(|period| period.end <= today).take(1).collect(),
-        (None, None) => latest_first.filter(|period| period.start <= today).collect(),
-    })
-}
-
-/// A number in digits, English or Han, or a month's.
-fn number(word: &str) -> Option<u32> {
-    let place = |list: &[&str], word: &str| list.iter().position(|name| word.starts_with(name)).map(|n| n as u32 + 1);
-    let han = |word: &str| place(&["一", "二", "三", "四", "五", "六", "七", "八", "九"], word);
-    match word {
-        "a" | "an" | "first" => Some(1),
-        "couple of" | "second" | "两" => Some(2),
-        "few" | "third" => Some(3),
-        _ => match word.split_once('十') {
-            Some((tens, units)) => Some(han(tens).unwrap_or(1) * 10 + han(units).unwrap_or(0)),
-            None => word.parse().ok().or(han(word)).or(place(&NUMBERS, word)).or(place(&MONTHS, word)),
-        },
-    }
+    words[mention.words.start - usize::from(is_led)..mention.words.end].span()
 }
 
 #[cfg(test)]
@@ -260,6 +123,8 @@ mod tests {
             ("2026-06-16 2026-06-16", &["yesterday's call", "昨天", "on Tuesday", "last Tuesday"]),
             ("2026-06-10 2026-06-10", &["last Wednesday", "7 days ago", "七天前"]),
             ("2026-06-03 2026-06-17", &["in the past two weeks", "最近两周"]),
+            ("2026-06-10 2026-06-10", &["上周三"]),
+            ("2026-06-19 2026-06-19", &["this Friday", "next Friday"]),
             ("2026-06-13 2026-06-14", &["last weekend"]),
             ("2026-01-01 2026-03-31", &["last quarter", "上个季度", "first quarter"]),
             ("2025-01-01 2025-12-31", &["sales in 2025", "last year", "去年", "2025年"]),
@@ -273,8 +138,16 @@ mod tests {
 
     #[test]
     fn other_uses_of_the_words_are_not_dates() {
-        for question in ["May I see it", "prices may rise", "the long march", "order 20261", "error 401", "延长到两周"]
-        {
+        for question in [
+            "May I see it",
+            "prices may rise",
+            "the long march",
+            "order 20261",
+            "error 401",
+            "this may fail",
+            "done in 2 weeks",
+            "延长到两周",
+        ] {
             assert_eq!(read(question), None, "{question}");
         }
     }

@@ -9,11 +9,11 @@ use std::sync::LazyLock;
 use chrono::{DateTime, Utc};
 use foldhash::HashSet;
 use stemma_graph::PrincipalId;
+use stemma_text::analyzer::{self, Shape};
 
 use self::dates::Dates;
-pub use self::speakers::Roll;
+pub use self::speakers::SpeakerCache;
 use self::speakers::{Named, Speakers};
-use crate::words::analyzer::{self, Shape};
 use crate::{Search, Signal};
 
 /// A name or a date is matched against who spoke and when, so it counts for less as a word.
@@ -39,8 +39,8 @@ static REQUEST_TERMS: LazyLock<HashSet<String>> = LazyLock::new(|| {
 
 /// Whether a text places something in time.
 pub fn tells_time(text: &str) -> bool {
-    let text = text.to_ascii_lowercase();
-    text.split(|letter: char| !letter.is_alphanumeric()).any(|word| TIME_WORDS.contains(word)) || dates::is_in(&text)
+    let lower = text.to_ascii_lowercase();
+    lower.split(|letter: char| !letter.is_alphanumeric()).any(|word| TIME_WORDS.contains(word)) || dates::is_in(text)
 }
 
 pub struct Word {

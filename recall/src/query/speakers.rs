@@ -5,16 +5,16 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use stemma_graph::{Directory, Principal, PrincipalId, PrincipalKind};
+use stemma_text::analyzer::Shape;
 
 use super::Word;
-use crate::words::analyzer::Shape;
 
 /// The most words in a name.
 const LONGEST_NAME: usize = 8;
 
 /// The speakers of the directory that was last asked about.
 #[derive(Default)]
-pub struct Roll {
+pub struct SpeakerCache {
     /// Kept, so that the address of a principal in it identifies one version of that principal.
     directory: Directory,
     speakers: Arc<Speakers>,
@@ -38,7 +38,7 @@ fn people(directory: &Directory) -> impl Iterator<Item = (PrincipalId, &Principa
     directory.iter().filter(|(_, principal)| principal.kind != PrincipalKind::Group)
 }
 
-impl Roll {
+impl SpeakerCache {
     pub fn of(&mut self, directory: &Directory) -> Arc<Speakers> {
         if self.directory.epoch() != directory.epoch() {
             let version = |(_, person)| std::ptr::from_ref(person);

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use stemma_graph::MemoryKind;
+use stemma_knowledge::MemoryKind;
 
 use super::scope::Scope;
 use crate::Signal;
 use crate::catalog::Entry;
-use crate::conversation::{Conversation, Turn};
+use crate::conversation::{Conversation, ConversationTurn};
 
 /// How many visible neighbours are read on each side of a seed.
 const REACH: usize = 32;
@@ -18,7 +18,7 @@ const MOST_PAUSE_SECONDS: i64 = 4 * PAUSE_SECONDS;
 
 /// How far a match carries, as the number of messages over which it halves.
 #[derive(Clone, Copy)]
-pub struct Carry {
+pub struct Decay {
     pub forward: f32,
     pub backward: f32,
 }
@@ -26,13 +26,13 @@ pub struct Carry {
 /// Stretches laid end to end, each in reading order.
 #[derive(Default)]
 pub struct Context<'a> {
-    pub turns: Vec<&'a Turn>,
+    pub turns: Vec<&'a ConversationTurn>,
     /// How closely each follows the one before: 0 at the start of a stretch.
     pub links: Vec<f32>,
     pub stretches: Vec<Range<usize>>,
 }
 
-fn are_linked(conversation: Conversation, earlier: &Turn, later: &Turn) -> bool {
+fn are_linked(conversation: Conversation, earlier: &ConversationTurn, later: &ConversationTurn) -> bool {
     conversation.is_threaded() || later.second - earlier.second <= MOST_PAUSE_SECONDS
 }
 
@@ -40,7 +40,8 @@ impl<'a> Context<'a> {
     /// `seeds` are in order of place.
     pub fn around(scope: &Scope<'a, '_>, seeds: &[&'a Entry]) -> Self {
         let uses_context = [Signal::Nearby, Signal::Topic, Signal::Reply].into_iter().any(|it| scope.search.uses(it));
-        let (all, is_open) = (&scope.catalog.conversations, |turn: &&Turn| scope.open.contains(turn.node as usize));
+        let (all, is_open) =
+            (&scope.catalog.conversations, |turn: &&ConversationTurn| scope.open.contains(turn.node as usize));
         let (mut context, mut before, mut previous) = (Self::default(), Vec::new(), None);
         for &Entry { conversation, turn: ref seed, .. } in seeds.iter().copied() {
             let reach = if uses_context && seed.kind == MemoryKind::Passage { REACH } else { 0 };
@@ -75,7 +76,7 @@ impl<'a> Context<'a> {
     }
 
     /// Onto the last stretch.
-    fn push(&mut self, conversation: Conversation, turn: &'a Turn) {
+    fn push(&mut self, conversation: Conversation, turn: &'a ConversationTurn) {
         let Some(stretch) = self.stretches.last_mut() else { return };
         self.links.push(match self.turns[stretch.clone()].last() {
             None => 0.0,
@@ -96,7 +97,7 @@ impl<'a> Context<'a> {
     }
 }
 
-impl Carry {
+impl Decay {
     fn shares(self) -> (f32, f32) {
         ((-1.0 / self.forward).exp2(), (-1.0 / self.backward).exp2())
     }

@@ -57,6 +57,7 @@ pub fn rerank(reranker: &Reranker, question: &str, ranked: &mut [Ranked<'_>]) ->
     if !script.reads(question) || read.is_empty() {
         return Ok(());
     }
+    let _span = tracing::debug_span!("rerank", hits = read.len()).entered();
     let excerpts: Vec<String> = read.iter().map(|&rank| ranked[rank].excerpt.clone()).collect();
     let odds = reranker.judge(beginning(question, QUESTION_CHARACTERS), &excerpts)?;
     let mut by_odds: Vec<(usize, f32)> = read.iter().copied().zip(odds).collect();

@@ -1,16 +1,16 @@
 //! One result for each thing said: a passage, its facts and its repeats.
 
 use foldhash::{HashMap, HashSet};
-use stemma_graph::fact::{Standing, When};
-use stemma_graph::{MemoryKind, Node, Status};
+use stemma_graph::{Node, Status};
+use stemma_knowledge::prelude::*;
+use stemma_knowledge::{MemoryKind, Standing, When};
+use stemma_text::analyzer;
 
 use super::order::best_first;
 use super::scores::{Parts, Scored, Scores, highest};
 use super::signals::Scoring;
-use crate::Signal;
 use crate::catalog::{Entry, TieBreak};
-use crate::query;
-use crate::words::analyzer;
+use crate::{Signal, query};
 
 /// As many sources as a memory lists.
 const MOST_REPEATS: usize = 99;
@@ -62,7 +62,7 @@ impl<'v> Scoring<'_, 'v> {
         let is_relevant = |at: usize| {
             let by_company = question.is_sentence && totals[at] >= least_by_company;
             let is_reply = scores.parts[Signal::Reply][at] > 0.0 && scores.matches[at - 1];
-            let is_browsed = || scores.clues[at] == 0 && browsed.contains(&context.turns[at].node);
+            let is_browsed = || scores.held_terms[at] == 0 && browsed.contains(&context.turns[at].node);
             scores.matches[at] || is_reply || if has_subject { by_company } else { is_browsed() }
         };
         let relevant = (0..totals.len()).filter(|&at| is_relevant(at)).map(|at| (totals[at], at)).collect();
@@ -151,16 +151,16 @@ impl<'v> Scoring<'_, 'v> {
 
     /// How much of its passage's match each fact holds, relative to the best. `None` if it is about something else.
     fn bearing(&self, facts: &[Node<'_>], passage: &Scored) -> Vec<Option<f32>> {
-        if facts.len() <= 1 || passage.clues == 0 {
+        if facts.len() <= 1 || passage.held_terms == 0 {
             return vec![Some(1.0); facts.len()];
         }
         let weight = |fact: &Node<'_>| {
             let mut held = 0u64;
             analyzer::tokenize(&analyzer::normalize(&fact.text()), |token| {
-                let clue = self.clues.found.iter().position(|clue| clue.term.as_deref() == Some(token.term));
-                held |= clue.map_or(0, |number| 1 << number);
+                let place = self.terms.found.iter().position(|term| term.indexed_as.as_deref() == Some(token.term));
+                held |= place.map_or(0, |number| 1 << number);
             });
-            self.clues.among(held).map(|clue| clue.weight).sum::<f32>()
+            self.terms.among(held).map(|term| term.weight).sum::<f32>()
         };
         let weights: Vec<f32> = facts.iter().map(weight).collect();
         let best = weights.iter().copied().fold(0.0, f32::max);

@@ -1,11 +1,11 @@
-//! Ranking, all of it per reader: [`scope`] → [`leads`] → [`seeds`] → [`context`] → [`signals`] → [`fold`] → [`deep`].
+//! Ranking, all of it per reader:
+//! [`scope`] → [`candidates`] → [`seeds`] → [`context`] → [`signals`] → [`fold`] → [`deep`].
 
-mod clues;
+mod candidates;
 mod context;
 mod deep;
 mod entities;
 mod fold;
-mod leads;
 mod nearest;
 mod order;
 mod present;
@@ -13,18 +13,20 @@ mod scope;
 mod scores;
 mod seeds;
 mod signals;
+mod weighted_terms;
 
 use chrono::Utc;
-use stemma_graph::{Node, Result, View};
+use stemma_graph::{Node, Result, View, Wordless};
 
+use self::candidates::Candidates;
 use self::context::Context;
-pub use self::fold::Hit;
-use self::leads::Leads;
-pub use self::present::BRIEF_BYTES;
 use self::scope::Scope;
 use self::signals::Scoring;
 use crate::query::Question;
 use crate::{Effort, Found, Recall, Search, Signal};
+
+pub use self::fold::Hit;
+pub use self::present::BRIEF_BYTES;
 
 /// Hits that are settled before the cut, since standing and the cross-encoder still reorder them.
 const LEAST_CONSIDERED: usize = 50;
@@ -46,24 +48,34 @@ pub struct Ranked<'v> {
     excerpt: String,
 }
 
+pub(crate) struct Ranking<'v> {
+    pub ranked: Vec<Ranked<'v>>,
+    /// Ours, and never a memory's words.
+    notices: Vec<String>,
+}
+
+/// A hit's words are read from its nodes when it is presented. Its excerpt is for the cross-encoder alone.
+impl Wordless for Ranking<'_> {}
+
 impl Recall {
     /// The memories that best answer a question, among those that `view` sees.
     pub fn search(&self, view: &View, search: &Search) -> Result<Found> {
-        let (ranked, notices) = self.rank(view, search)?;
+        let Ranking { ranked, notices } = view.weigh(|| self.rank(view, search))?;
         Ok(Found { memories: ranked.into_iter().filter_map(|it| it.present(search)).collect(), notices })
     }
 
     /// The hits, of which nothing has been shown yet, and the notices.
-    pub(crate) fn rank<'v>(&self, view: &'v View<'v>, search: &Search) -> Result<(Vec<Ranked<'v>>, Vec<String>)> {
+    pub(crate) fn rank<'v>(&self, view: &'v View<'v>, search: &Search) -> Result<Ranking<'v>> {
         search.check()?;
+        let _span = tracing::debug_span!("search", limit = search.limit()).entered();
         // Before any wait: once a later snapshot has brought the cached set forward, this one would have to start afresh.
         view.visible();
         self.engine.index.reach(view.snapshot().revision())?;
         let speakers = self.engine.speakers.lock().of(view.directory());
         let question = Question::read(search, search.now.or(search.as_of).unwrap_or_else(Utc::now), &speakers);
         let mut notices = Vec::new();
-        let leads = self.follow_leads(view, search, &question, &mut notices)?;
-        let mut ranked = self.rank_in_index(view, search, &question, leads, &mut notices);
+        let candidates = self.find_candidates(view, search, &question, &mut notices)?;
+        let mut ranked = self.rank_in_index(view, search, &question, candidates, &mut notices);
         if search.effort == Effort::Deep && search.uses(Signal::Reranker) && ranked.len() > 1 {
             let outcome = self.engine.reranker().map(|reranker| deep::rerank(&reranker, &question.text, &mut ranked));
             if !matches!(outcome, Some(Ok(()))) {
@@ -72,7 +84,7 @@ impl Recall {
             ranked.sort_by(|one, other| other.hit.parts.total().total_cmp(&one.hit.parts.total()));
         }
         ranked.truncate(search.limit());
-        Ok((ranked, notices))
+        Ok(Ranking { ranked, notices })
     }
 
     fn rank_in_index<'v>(
@@ -80,14 +92,15 @@ impl Recall {
         view: &'v View<'v>,
         search: &Search,
         question: &Question,
-        Leads { bounds, clues, meaning, nearest, seeds }: Leads,
+        Candidates { bounds, terms, meaning, nearest, seeds }: Candidates,
         notices: &mut Vec<String>,
     ) -> Vec<Ranked<'v>> {
+        let _span = tracing::debug_span!("rank", terms = terms.found.len()).entered();
         let index = self.engine.index.read();
         let scope = Scope::within(bounds, view, search, &index);
         let seeds = seeds::together(&scope, question, seeds);
         let context = Context::around(&scope, &seeds);
-        let scoring = Scoring { scope: &scope, question, clues: &clues, nearest: &nearest, context: &context };
+        let scoring = Scoring { scope: &scope, question, terms: &terms, nearest: &nearest, context: &context };
         let scores = match &meaning {
             Some(meaning) => {
                 let vectors = meaning.vectors.read();
@@ -120,9 +133,9 @@ impl Recall {
             });
             Ranked {
                 lead_in: lead_in.and_then(|before| scope.node(before.node)),
-                matched: clues
-                    .among(if search.explain { hit.scored.clues } else { 0 })
-                    .map(|clue| clue.label.clone())
+                matched: terms
+                    .among(if search.explain { hit.scored.held_terms } else { 0 })
+                    .map(|term| term.label.clone())
                     .collect(),
                 excerpt: if rank < judged { deep::excerpt(&scoring, hit.node, hit.at) } else { String::new() },
                 hit,

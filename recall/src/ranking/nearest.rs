@@ -25,23 +25,24 @@ pub struct Nearest {
 }
 
 /// What a reader can find by meaning, whatever the question.
-pub struct Voters {
+pub struct Searchable {
     nodes: Arc<NodeSet>,
     texts: FixedBitSet,
 }
 
-impl Voters {
+impl Searchable {
     pub fn of(scope: &Scope) -> Self {
-        let nodes = voters(scope);
+        let nodes = searchable_nodes(scope);
         Self { texts: scope.catalog.texts_of(&nodes), nodes }
     }
 }
 
 impl Nearest {
-    pub fn find(scope: &Scope, voters: &Voters, meaning: &Meaning, query: &[f32]) -> Self {
+    pub fn find(scope: &Scope, searchable: &Searchable, meaning: &Meaning, query: &[f32]) -> Self {
         let (catalog, vectors) = (scope.catalog, meaning.vectors.read());
-        let votes = |&node: &u32| voters.nodes.contains(node as usize) && catalog.embeddable.contains(node as usize);
-        let mut found = vectors.near(query, voters.texts.clone());
+        let is_searchable =
+            |&node: &u32| searchable.nodes.contains(node as usize) && catalog.embeddable.contains(node as usize);
+        let mut found = vectors.near(query, searchable.texts.clone());
         found.iter_mut().for_each(|(_, cosine)| *cosine = meaning.embedder.similarity(*cosine));
         let rank = CHANCE_RANK.max(4 * scope.search.limit());
         let by_chance =
@@ -51,7 +52,7 @@ impl Nearest {
         found.retain(|&(_, similarity)| similarity > nearest.floor);
         // In passes of their own, the look-ups overlap their waits for memory.
         let copies =
-            found.iter().flat_map(|&(text, it)| catalog.copies(text).filter(votes).map(move |node| (node, it)));
+            found.iter().flat_map(|&(text, it)| catalog.copies(text).filter(is_searchable).map(move |node| (node, it)));
         let entries = Vec::from_iter(copies).into_iter().filter_map(|(node, it)| Some((catalog.get(node)?.node(), it)));
         for (node, similarity) in Vec::from_iter(entries) {
             nearest.best = nearest.best.max(similarity);
@@ -68,7 +69,7 @@ impl Nearest {
 }
 
 /// Its embeddable nodes are the wanted passages and facts, and the open sentences of those passages.
-fn voters(scope: &Scope) -> Arc<NodeSet> {
+fn searchable_nodes(scope: &Scope) -> Arc<NodeSet> {
     if !scope.is_filtered {
         return scope.open.clone();
     }

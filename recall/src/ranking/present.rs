@@ -1,6 +1,7 @@
-//! From a hit to what the reader is given. Only here does anything go on the receipt.
+//! From a hit to what the reader is given.
 
-use stemma_graph::{Memory, MemoryKind};
+use stemma_knowledge::prelude::*;
+use stemma_knowledge::{Memory, MemoryKind};
 
 use super::Ranked;
 use crate::{Explanation, FoldedFact, Recalled, Search, Signal};
@@ -25,7 +26,7 @@ impl Ranked<'_> {
         let (score, Self { hit, matched, .. }) = (self.score(), self);
         let mut memory = Memory { score: Some(score), ..hit.node.memory(search.when())? };
         for repeat in &hit.repeats {
-            for source in repeat.show().sources().into_iter().map(|source| source.public_id()) {
+            for source in repeat.listed_sources().0 {
                 if !memory.sources.contains(&source) {
                     memory.source_count += 1;
                     memory.sources.extend((memory.sources.len() < MOST_SOURCES).then_some(source));
@@ -39,7 +40,7 @@ impl Ranked<'_> {
         memory.source_count += hit.unlisted_repeats;
         let listed = hit.facts.iter().filter(|(_, standing)| search.include_archived || !standing.archived);
         let facts = listed.filter(|_| search.allows(MemoryKind::Fact)).map(|&(fact, standing)| FoldedFact {
-            id: fact.show().public_id(),
+            id: fact.public_id(),
             text: fact.text().into_owned(),
             status: standing.status,
             archived: standing.archived,

@@ -3,22 +3,22 @@
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use stemma_graph::entities::EntityId;
-use stemma_graph::{MemoryKind, Node, NodeId, NodeSet, Symbol, View};
+use stemma_graph::{EntityId, Node, NodeId, NodeSet, Symbol, View};
+use stemma_knowledge::MemoryKind;
+use stemma_knowledge::prelude::*;
 
 use super::entities;
 use crate::Search;
 use crate::catalog::{Catalog, Entry};
-use crate::error::Result;
+use crate::cpu_features::accelerated;
 use crate::index::State;
-use crate::processor::accelerated;
-use crate::words::{Posting, Words, document};
+use crate::words::{Posting, WordIndex, document};
 
 pub struct Scope<'a, 'v> {
     pub view: &'v View<'v>,
     pub search: &'a Search,
     pub catalog: &'a Catalog,
-    words: &'a Words,
+    words: &'a WordIndex,
     pub bounds: Bounds,
 }
 
@@ -43,7 +43,8 @@ impl std::ops::Deref for Scope<'_, '_> {
 }
 
 impl<'a, 'v> Scope<'a, 'v> {
-    pub fn new(view: &'v View<'v>, search: &'a Search, index: &'a State) -> Result<Self> {
+    pub fn new(view: &'v View<'v>, search: &'a Search, index: &'a State) -> Self {
+        let _span = tracing::debug_span!("scope").entered();
         let (open, Search { kinds, collections, entities, as_of, known_at, .. }) = (view.visible().clone(), search);
         let is_filtered =
             kinds.is_some() || collections.is_some() || entities.is_some() || as_of.or(*known_at).is_some();
@@ -51,9 +52,9 @@ impl<'a, 'v> Scope<'a, 'v> {
             Self::within(Bounds { wanted: open.clone(), open, is_filtered, entities: None }, view, search, index);
         if is_filtered {
             scope.close_later_times();
-            scope.bounds.wanted = Arc::new(scope.apply_filters()?);
+            scope.bounds.wanted = Arc::new(scope.apply_filters());
         }
-        Ok(scope)
+        scope
     }
 
     pub fn within(bounds: Bounds, view: &'v View<'v>, search: &'a Search, index: &'a State) -> Self {
@@ -73,7 +74,7 @@ impl<'a, 'v> Scope<'a, 'v> {
         }
     }
 
-    fn apply_filters(&mut self) -> Result<NodeSet> {
+    fn apply_filters(&mut self) -> NodeSet {
         let Self { view, search, catalog, .. } = *self;
         let mut wanted = NodeSet::new();
         for (set, kinds) in [
@@ -95,12 +96,12 @@ impl<'a, 'v> Scope<'a, 'v> {
             let ids: HashSet<EntityId> = ids.iter().map(|id| view.now().canonical(&id.as_str().into())).collect();
             let mut about = NodeSet::new();
             for id in &ids {
-                about.extend(entities::possibly_about(self, id)?.into_iter().map(|node| node as usize));
+                about.extend(entities::possibly_about(self, id).into_iter().map(|node| node as usize));
             }
             wanted.intersect_with(&about);
             self.bounds.entities = Some(ids);
         }
-        Ok(wanted)
+        wanted
     }
 
     /// How many passages and facts are open. Digests never count towards a statistic.
@@ -114,8 +115,8 @@ impl<'a, 'v> Scope<'a, 'v> {
     }
 
     /// The open memories that hold `term`, in rising order. An extracted fact's terms count for its passage.
-    pub fn postings(&self, term: &str) -> Result<Vec<Posting>> {
-        let mut postings = self.words.postings(term, &self.open)?;
+    pub fn postings(&self, term: &str) -> Vec<Posting> {
+        let mut postings = self.words.postings(term, &self.open);
         let is_extracted = |posting: &Posting| self.catalog.extracted.contains(posting.node as usize);
         if postings.iter().any(is_extracted) {
             for posting in postings.iter_mut().filter(|posting| is_extracted(posting)) {
@@ -124,7 +125,7 @@ impl<'a, 'v> Scope<'a, 'v> {
             postings.retain(|posting| self.open.contains(posting.node as usize));
             merge(&mut postings);
         }
-        Ok(postings)
+        postings
     }
 
     pub fn counts(&self, node: u32) -> bool {

@@ -50,7 +50,7 @@ impl<T> std::ops::IndexMut<Signal> for Parts<T> {
 #[derive(Clone)]
 pub struct Scored {
     pub parts: Parts,
-    pub clues: u64,
+    pub held_terms: u64,
     pub coverage: f32,
     pub similarity: Option<f32>,
     pub matches: bool,
@@ -60,8 +60,8 @@ pub struct Scored {
 /// By place in the context.
 pub struct Scores {
     pub parts: Parts<Vec<f32>>,
-    /// Bit `n` is set if it holds clue `n`.
-    pub clues: Vec<u64>,
+    /// Bit `n` is set if it holds term `n`.
+    pub held_terms: Vec<u64>,
     /// The share of the question's subject that it holds.
     pub coverage: Vec<f32>,
     /// The same, with its near neighbours.
@@ -77,7 +77,7 @@ impl Scores {
     pub fn zero(count: usize) -> Self {
         Self {
             parts: Parts(std::array::from_fn(|_| vec![0.0; count])),
-            clues: vec![0; count],
+            held_terms: vec![0; count],
             coverage: vec![0.0; count],
             nearby_coverage: vec![0.0; count],
             similarity: vec![None; count],
@@ -89,7 +89,7 @@ impl Scores {
     pub fn of(&self, at: usize) -> Scored {
         Scored {
             parts: Parts(self.parts.0.each_ref().map(|column| column[at])),
-            clues: self.clues[at],
+            held_terms: self.held_terms[at],
             coverage: self.coverage[at],
             similarity: self.similarity[at],
             matches: self.matches[at],

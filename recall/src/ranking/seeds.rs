@@ -2,10 +2,10 @@
 
 use foldhash::HashMap;
 
-use super::clues::Clues;
 use super::nearest::{Nearest, RELATED};
 use super::order::best_first;
 use super::scope::Scope;
+use super::weighted_terms::WeightedTerms;
 use crate::catalog::{Entry, TextId};
 use crate::query::Question;
 
@@ -18,8 +18,8 @@ const MOST_COPIES: usize = 3;
 /// How much being by the right speaker, or from the right time, multiplies a match's claim to be a seed.
 const PRIOR: f32 = 0.5;
 
-pub fn by_words(scope: &Scope, question: &Question, clues: &Clues) -> Vec<u32> {
-    best(scope, weighed(scope, question, clues.score(scope)))
+pub fn by_words(scope: &Scope, question: &Question, terms: &WeightedTerms) -> Vec<u32> {
+    best(scope, weighed(scope, question, terms.score(scope)))
 }
 
 pub fn by_meaning(scope: &Scope, question: &Question, nearest: &Nearest) -> Vec<u32> {

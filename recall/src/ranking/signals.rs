@@ -1,14 +1,14 @@
 //! Scores every memory in the context. A pure function of what the reader sees.
 
-use stemma_graph::MemoryKind;
+use stemma_knowledge::MemoryKind;
 
-use super::clues::{Clues, Saturation};
-use super::context::{Carry, Context};
+use super::context::{Context, Decay};
 use super::nearest::{Nearest, RELATED};
 use super::scope::Scope;
 use super::scores::{Scores, highest};
+use super::weighted_terms::{Saturation, WeightedTerms};
 use crate::Signal;
-use crate::conversation::Turn;
+use crate::conversation::ConversationTurn;
 use crate::query::Question;
 
 // What a memory is about. Each signal runs from 0 to 1 before its weight, and their sum is scaled so that the best is 1.
@@ -34,8 +34,8 @@ const LATEST: f32 = 0.3;
 const SUBSTANCE: f32 = 0.1;
 
 /// An answer follows its question, and a discussion follows its announcement, so both carry further forward.
-const NEAR: Carry = Carry { forward: 1.5, backward: 1.0 };
-const FAR: Carry = Carry { forward: 12.0, backward: 5.0 };
+const NEAR: Decay = Decay { forward: 1.5, backward: 1.0 };
+const FAR: Decay = Decay { forward: 12.0, backward: 5.0 };
 
 /// A stretch has room to come back to its subject, so repeats count for longer than in one text.
 const STRETCH: Saturation = Saturation { k1: 2.0, b: 0.75 };
@@ -61,7 +61,7 @@ const LATEST_HALF_SECONDS: f32 = 30.0 * 86_400.0;
 pub struct Scoring<'a, 'v> {
     pub scope: &'a Scope<'a, 'v>,
     pub question: &'a Question,
-    pub clues: &'a Clues,
+    pub terms: &'a WeightedTerms,
     pub nearest: &'a Nearest,
     pub context: &'a Context<'a>,
 }
@@ -88,7 +88,7 @@ struct Lengths {
 
 impl Scoring<'_, '_> {
     /// `has_vector` says whether the embedder has read a memory. Where it has not, its vote goes with the words'.
-    pub fn score(&self, has_vector: impl Fn(&Turn) -> bool) -> Scores {
+    pub fn score(&self, has_vector: impl Fn(&ConversationTurn) -> bool) -> Scores {
         let Self { scope, context, nearest, .. } = *self;
         let (mut scores, links) = (Scores::zero(context.turns.len()), &context.links);
         let own = self.column(|turn| turn.length.into());
@@ -141,7 +141,7 @@ impl Scoring<'_, '_> {
         scores
     }
 
-    fn column(&self, value: impl Fn(&Turn) -> f32) -> Vec<f32> {
+    fn column(&self, value: impl Fn(&ConversationTurn) -> f32) -> Vec<f32> {
         self.context.turns.iter().map(|turn| value(turn)).collect()
     }
 
@@ -151,10 +151,10 @@ impl Scoring<'_, '_> {
 
     /// BM25 of each memory alone, with its near neighbours, and with its whole stretch.
     fn words(&self, lengths: &Lengths, scores: &mut Scores) -> [Vec<f32>; 3] {
-        let Self { context, clues, .. } = *self;
+        let Self { context, terms, .. } = *self;
         let count = context.turns.len();
         let usual = (context.turns.iter().map(|turn| u64::from(turn.length)).sum::<u64>() + 1) as f32 / count as f32;
-        let of_spread = |lengths: &[f32], carry: Carry, saturation: Saturation| -> Vec<f32> {
+        let of_spread = |lengths: &[f32], carry: Decay, saturation: Saturation| -> Vec<f32> {
             let usual = usual * carry.mass();
             lengths.iter().map(|length| saturation.half_point((length / usual).max(LEAST_STRETCH))).collect()
         };
@@ -164,19 +164,19 @@ impl Scoring<'_, '_> {
             of_spread(&lengths.far, FAR, STRETCH),
         ];
         let nodes = context.turns.iter().map(|turn| turn.node).zip(0..);
-        let mut by_node: Vec<(u32, usize)> = nodes.filter(|&(node, _)| clues.holders.contains(node as usize)).collect();
+        let mut by_node: Vec<(u32, usize)> = nodes.filter(|&(node, _)| terms.holders.contains(node as usize)).collect();
         by_node.sort_unstable();
 
         let mut sums = [(); 3].map(|()| vec![0.0; count]);
-        for (number, clue) in clues.found.iter().enumerate() {
-            let share = if clue.is_subject { clue.weight / clues.subject_weight } else { 0.0 };
+        for (number, term) in terms.found.iter().enumerate() {
+            let share = if term.is_subject { term.weight / terms.subject_weight } else { 0.0 };
             let (mut counts, mut stretches) = (vec![0.0; count], vec![false; context.stretches.len()]);
-            let held = by_node.iter().zip(clue.counts(by_node.iter().map(|&(node, _)| node)));
+            let held = by_node.iter().zip(term.counts(by_node.iter().map(|&(node, _)| node)));
             for (&(_, at), count) in held.filter(|&(_, count)| count > 0) {
                 counts[at] = count as f32;
                 stretches[context.stretches.partition_point(|stretch| stretch.end <= at)] = true;
-                scores.clues[at] |= 1 << number;
-                scores.matches[at] |= clue.is_telling;
+                scores.held_terms[at] |= 1 << number;
+                scores.matches[at] |= term.is_telling;
                 scores.coverage[at] += share;
             }
             for (stretch, _) in context.stretches.iter().zip(stretches).filter(|&(_, holds_it)| holds_it) {
@@ -188,7 +188,7 @@ impl Scoring<'_, '_> {
                 for ((sums, counts), half_points) in sums.iter_mut().zip([counts, &near, &far]).zip(&half_points) {
                     let sums = sums[stretch.clone()].iter_mut().zip(&half_points[stretch.clone()]);
                     for ((sum, half_point), count) in sums.zip(counts) {
-                        *sum += clue.weight * count / (count + half_point);
+                        *sum += term.weight * count / (count + half_point);
                     }
                 }
             }
@@ -233,7 +233,9 @@ impl Scoring<'_, '_> {
             });
         }
         // A fact is all substance, however short.
-        let bytes = |turn: &Turn| if turn.kind == MemoryKind::Passage { turn.length.into() } else { SUBSTANTIAL_BYTES };
+        let bytes = |turn: &ConversationTurn| {
+            if turn.kind == MemoryKind::Passage { turn.length.into() } else { SUBSTANTIAL_BYTES }
+        };
         let substance = self.column(bytes).into_iter().map(|bytes| (bytes / SUBSTANTIAL_BYTES).min(1.0));
         parts[Signal::Substance] =
             substance.zip(&*fragment).map(|(it, share)| SUBSTANCE * (1.0 - share) * it).collect();

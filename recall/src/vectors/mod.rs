@@ -10,7 +10,7 @@ use fixedbitset::FixedBitSet;
 pub use self::files::Files;
 use self::signs::{GROUP, Signs};
 use crate::catalog::TextId;
-use crate::processor::{accelerated, prefetch};
+use crate::cpu_features::{accelerated, prefetch};
 
 /// How many texts the scan of sign bits hands on to be scored in full.
 const SHORTLIST: usize = 2_048;

@@ -6,7 +6,7 @@ use std::array::from_fn;
 use fixedbitset::FixedBitSet;
 
 use crate::catalog::TextId;
-use crate::processor::{accelerated, ones, prefetch};
+use crate::cpu_features::{accelerated, ones, prefetch};
 
 /// The texts whose signs fill one word of a column.
 pub const GROUP: usize = usize::BITS as usize;

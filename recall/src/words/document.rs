@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use foldhash::HashSet;
 use stemma_graph::{Node, NodeId, NodeKind, View};
+use stemma_text::analyzer::{normalize, tokenize};
 
-use super::analyzer::{normalize, tokenize};
 use crate::models::beginning;
 
 /// Every passage of a source repeats its title, so a title as long as a text would multiply the index.
@@ -30,7 +30,7 @@ pub fn embedded_text(node: Node<'_>) -> Option<Cow<'_, str>> {
 
 /// A passage's title and heading.
 pub fn caption(node: Node<'_>) -> [&str; 2] {
-    let title = node.source().and_then(|source| source.title.as_deref());
+    let title = node.title();
     [title, node.heading()].map(|part| beginning(part.unwrap_or_default(), MOST_CAPTION_CHARACTERS))
 }
 

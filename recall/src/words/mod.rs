@@ -1,10 +1,9 @@
 //! The word index: for each term, the memories that hold it.
 //!
 //! Nodes are indexed in blocks of consecutive ids. A block is in memory while it fills, so a write is searchable at
-//! once, and is then sealed into a tantivy segment that is named after its content. So there are no commits or merges,
+//! once, and is then sealed into a segment that is named after its content. So there are no commits or merges,
 //! and a segment that is stale, damaged or from another ledger is simply not found.
 
-pub mod analyzer;
 pub mod document;
 mod segment;
 mod tail;
@@ -16,6 +15,7 @@ use std::time::{Duration, Instant};
 use std::{fs, io};
 
 use stemma_graph::{NodeId, NodeSet, View};
+use stemma_text::analyzer;
 
 use self::segment::Segment;
 use self::tail::Tail;
@@ -34,7 +34,7 @@ pub struct Posting {
 }
 
 #[derive(Default)]
-pub struct Words {
+pub struct WordIndex {
     blocks: Vec<Block>,
 }
 
@@ -50,25 +50,22 @@ struct Block {
 
 pub struct Sealed {
     segment: Segment,
-    folder: PathBuf,
+    path: PathBuf,
 }
 
 impl Sealed {
     /// The segment in `home` that holds exactly what `view` has in a block.
     pub fn find(home: &Path, view: &View, block: u32) -> Option<Self> {
-        let folder = folder_of(home, view, block);
-        Some(Self { segment: Segment::open(&folder, block * BLOCK).ok()?, folder })
+        let path = path_of(home, view, block);
+        Some(Self { segment: Segment::open(&path, block * BLOCK).ok()?, path })
     }
 
     pub fn write(home: &Path, view: &View, block: u32) -> Result<Self> {
         fs::create_dir_all(home)?;
-        let (folder, draft) = (folder_of(home, view, block), tempfile::tempdir_in(home)?);
-        Segment::write(draft.path(), nodes_of(block).map(|node| document::terms(view, NodeId(node))))?;
-        if folder.exists() {
-            fs::remove_dir_all(&folder)?;
-        }
-        fs::rename(draft.path(), &folder)?;
-        Ok(Self { segment: Segment::open(&folder, block * BLOCK)?, folder })
+        let (path, draft) = (path_of(home, view, block), tempfile::NamedTempFile::new_in(home)?);
+        Segment::write(&draft, nodes_of(block).map(|node| document::terms(view, NodeId(node))))?;
+        draft.persist(&path).map_err(io::Error::from)?;
+        Ok(Self { segment: Segment::open(&path, block * BLOCK)?, path })
     }
 }
 
@@ -76,7 +73,7 @@ pub fn nodes_of(block: u32) -> Range<u32> {
     block * BLOCK..(block + 1) * BLOCK
 }
 
-fn folder_of(home: &Path, view: &View, block: u32) -> PathBuf {
+fn path_of(home: &Path, view: &View, block: u32) -> PathBuf {
     let mut content = Vec::from(analyzer::VERSION.to_le_bytes());
     for node in nodes_of(block).filter_map(|node| view.node(NodeId(node))).filter(|node| node.kind().is_memory()) {
         content.extend(node.id().0.to_le_bytes());
@@ -86,10 +83,10 @@ fn folder_of(home: &Path, view: &View, block: u32) -> PathBuf {
             content.push(0xFF);
         }
     }
-    home.join(format!("{block}-{}", &blake3::hash(&content).to_hex()[..24]))
+    home.join(format!("{block}-{}.terms", &blake3::hash(&content).to_hex()[..24]))
 }
 
-impl Words {
+impl WordIndex {
     /// Adds the terms of the next nodes, from `first` on. They lie in one block.
     pub fn extend(&mut self, first: u32, terms: &[String]) {
         self.block(first / BLOCK).tail.extend((first..).zip(terms));
@@ -128,7 +125,7 @@ impl Words {
     /// Deletes whatever else is in `home`.
     pub fn sweep(&self, home: &Path) -> io::Result<()> {
         for path in crate::index::files_in(home)? {
-            if !self.blocks.iter().filter_map(|block| block.sealed.as_ref()).any(|sealed| sealed.folder == path) {
+            if !self.blocks.iter().filter_map(|block| block.sealed.as_ref()).any(|sealed| sealed.path == path) {
                 if path.is_dir() { fs::remove_dir_all(path)? } else { fs::remove_file(path)? }
             }
         }
@@ -136,13 +133,13 @@ impl Words {
     }
 
     /// The nodes of `scope` that hold `term`, in rising order.
-    pub fn postings(&self, term: &str, scope: &NodeSet) -> io::Result<Vec<Posting>> {
+    pub fn postings(&self, term: &str, scope: &NodeSet) -> Vec<Posting> {
         let mut postings = Vec::new();
         let in_scope = |posting: &&Posting| scope.contains(posting.node as usize);
         for block in &self.blocks {
             let start = postings.len();
             match &block.sealed {
-                Some(sealed) => sealed.segment.collect(term, scope, &mut postings)?,
+                Some(sealed) => sealed.segment.collect(term, scope, &mut postings),
                 None => postings.extend(block.tail.postings(term).iter().filter(in_scope)),
             }
             if !block.revised.is_empty() {
@@ -151,7 +148,7 @@ impl Words {
                 postings[start..].sort_by_key(|posting| posting.node);
             }
         }
-        Ok(postings)
+        postings
     }
 
     fn block(&mut self, number: u32) -> &mut Block {

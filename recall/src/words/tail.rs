@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::Posting;
 use crate::catalog::hash_text;
-use crate::processor::prefetch;
+use crate::cpu_features::prefetch;
 
 /// Terms that are added in the time that it takes to fetch a list.
 const FETCHED_AHEAD: usize = 12;

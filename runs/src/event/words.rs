@@ -4,17 +4,17 @@ use std::fmt::Display;
 use std::mem::take;
 
 use serde_json::Value;
-use stemma_graph::Node;
+use stemma_graph::{Data, Node};
 
 use super::{Approval, Event, FieldChange, Finding, Message};
 use crate::{Amendment, Edit, Name};
 
 /// The content of the note that holds an event's words.
 #[derive(Debug)]
-pub struct Words {
+pub struct NoteContent {
     pub text: String,
     /// The whole event as JSON, unless `text` is all the words that it has.
-    pub data: String,
+    pub data: Option<Data>,
 }
 
 impl Event {
@@ -44,11 +44,11 @@ impl Event {
     }
 
     /// Takes out whatever may repeat a source, and leaves what the projection needs.
-    pub fn take_words(&mut self) -> Option<Words> {
+    pub fn take_words(&mut self) -> Option<NoteContent> {
         if let Some(text) = self.text_mut() {
-            return (!text.is_empty()).then(|| Words { text: take(text), data: String::new() });
+            return (!text.is_empty()).then(|| NoteContent { text: take(text), data: None });
         }
-        let words = Words { text: self.summary(), data: self.to_json().to_string() };
+        let words = NoteContent { text: self.summary(), data: Some(Data::from(&self.to_json())) };
         let blank = Name::built_in("withheld");
         match self {
             Self::ContextAdded(message) | Self::ReplyPosted(message) => *message = Message::default(),
@@ -66,8 +66,8 @@ impl Event {
     /// The event with the words that `node`, a note or a source, holds for it.
     pub fn with_words(&self, node: Node<'_>) -> Self {
         let mut event = self.clone();
-        match (&mut event, node.note()) {
-            (_, Some(note)) if !note.data.is_empty() => return serde_json::from_str(&note.data).unwrap_or(event),
+        match (&mut event, node.note().and_then(|note| note.data.as_ref())) {
+            (_, Some(data)) => return data.read("an event").unwrap_or(event),
             (Self::ContextAdded(message) | Self::ReplyPosted(message), _) => {
                 *message = Message {
                     text: node.text().into_owned(),

@@ -4,7 +4,7 @@ use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
-use stemma_graph::{Directory, NewPrincipal, Store};
+use stemma_graph::{Directory, NewPrincipal};
 
 use super::*;
 use crate::{Entry, Party};
@@ -15,7 +15,7 @@ fn parse<T: serde::de::DeserializeOwned>(value: Value) -> T {
 
 fn directory() -> Directory {
     let folder = tempfile::tempdir().unwrap();
-    let (store, _) = Store::open(folder.path()).unwrap();
+    let (store, _) = stemma_knowledge::open(folder.path()).unwrap();
     let plain = ["user:owner", "user:peer", "user:repo", "user:dev", "user:dev2", "user:guest", "user:out"];
     let mut principals: Vec<NewPrincipal> = plain.into_iter().map(NewPrincipal::new).collect();
     principals.extend(parse::<Vec<NewPrincipal>>(json!([

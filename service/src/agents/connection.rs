@@ -35,7 +35,7 @@ fn digest(snapshot: &Snapshot, parts: serde_json::Value) -> String {
 impl Service {
     /// Fails as every tool would if the call names no valid reader.
     pub fn check_reader(&self, call: &Call) -> Result<()> {
-        call.reader(&*self.store.snapshot()?).map(drop)
+        self.reader(call, &*self.store.snapshot()?).map(drop)
     }
 
     /// `call` as its tools make it: in the run that it names or is bound to, or else in that of its `session`.
@@ -48,7 +48,7 @@ impl Service {
         }
         // The key and the reader are part of the id, so no session leads into another's run.
         let snapshot = self.store.snapshot()?;
-        let (reader, caller) = (call.reader(&snapshot)?, &call.caller);
+        let (reader, caller) = (self.reader(&call, &snapshot)?, &call.caller);
         let parties = serde_json::json!([caller.key, caller.principal, reader.asker(), reader.agent(), reader.room()]);
         let parties = digest(&snapshot, parties);
         let session = session.map_or_else(|| self.leased_session(&snapshot, &parties), |session| Ok(session.into()))?;
@@ -59,7 +59,7 @@ impl Service {
 
     fn leased_session(&self, snapshot: &Snapshot, parties: &str) -> Result<String> {
         let key = format!("connection/lease/{parties}");
-        match snapshot.records().get::<Lease>(&key)? {
+        match self.records(snapshot).get::<Lease>(&key)? {
             Some(lease) if Utc::now() + IDLE < lease.until => Ok(lease.session),
             _ => self.store.write(|draft| {
                 let lease = Lease::renewed(draft.records().get(&key)?, draft.now());

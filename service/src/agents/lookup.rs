@@ -3,8 +3,8 @@
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use stemma_graph::Result;
-use stemma_graph::entities::Entity;
-use stemma_graph::fact::When;
+use stemma_knowledge::prelude::*;
+use stemma_knowledge::{Entity, When};
 use stemma_lineage::Lineage;
 use utoipa::ToSchema;
 
@@ -40,8 +40,8 @@ pub struct WhyQuestion {
 impl Service {
     pub fn look_up_entities(&self, call: &Call, EntityLookup { name, as_of }: EntityLookup) -> Result<NamedEntities> {
         self.read(call, "entity", |view| {
-            let vantage = view.at(When { as_of, known_at: None });
-            if let Some(entity) = vantage.entity(&name.as_str().into()) {
+            let as_of_view = view.at(When { as_of, known_at: None });
+            if let Some(entity) = as_of_view.entity(&name.as_str().into()) {
                 return Ok(NamedEntities { entities: vec![entity] });
             }
             let mut ids = view.entities_named(&name);
@@ -50,7 +50,9 @@ impl Service {
             }
             ids.sort_unstable();
             ids.dedup();
-            Ok(NamedEntities { entities: ids.iter().filter_map(|id| vantage.entity(id)).take(MOST_ENTITIES).collect() })
+            Ok(NamedEntities {
+                entities: ids.iter().filter_map(|id| as_of_view.entity(id)).take(MOST_ENTITIES).collect(),
+            })
         })
     }
 

@@ -1,4 +1,4 @@
-//! What other people's agents are given: a connection that is a run, its tools, and a package for Copilot.
+//! What other people's agents are given: a connection that is a run, its tools, and answers for Copilot.
 
 mod connection;
 pub mod copilot;

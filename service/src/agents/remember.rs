@@ -1,7 +1,8 @@
 //! Writing down what a model learned or was told.
 
 use stemma_graph::source::own_id;
-use stemma_graph::{Error, Memory, NewSource, Result, Scope, SourceKind};
+use stemma_graph::{Error, NewSource, Result, Scope, SourceKind};
+use stemma_knowledge::Memory;
 
 use crate::facts::FactRequest;
 use crate::{Call, Service};

@@ -2,7 +2,7 @@
 
 use stemma_graph::{Error, Node, Result, SourceKind, Time, View};
 
-use crate::oversight::Overseer;
+use crate::door::Overseer;
 use crate::sources::{Collection, SourceDetail, SourceQuery};
 use crate::{Call, Caller, Paging, Service};
 
@@ -42,7 +42,7 @@ impl SourceEntry {
             (node.is_edited_away(), SourceState::Outdated),
         ];
         Some(Self {
-            id: source.id.to_string(),
+            id: node.public_id(),
             kind: source.kind,
             state: faults.into_iter().find(|(holds, _)| *holds).map_or(SourceState::Live, |(_, state)| state),
             occurred_at: source.occurred_at,
@@ -94,16 +94,16 @@ impl<T> Catalogue<T> {
 
 impl Service {
     pub fn catalogue(&self, call: &Call, query: &SourceQuery) -> Result<Catalogue<SourceDetail>> {
-        self.read(call, "sources", |view| Catalogue::of(view, query, |node| SourceDetail::show(node, OPENING_BYTES)))
+        self.read(call, "sources", |view| Catalogue::of(view, query, |node| SourceDetail::of(node, OPENING_BYTES)))
     }
 
     pub fn inventory(&self, caller: &Caller, query: &SourceQuery) -> Result<Catalogue<SourceEntry>> {
-        Catalogue::of(&self.oversee(caller, Overseer::Admin, &*self.store.snapshot()?)?, query, SourceEntry::of)
+        self.oversee(caller, Overseer::Admin, |view| Catalogue::of(view, query, SourceEntry::of))
     }
 
     pub fn source_entry(&self, caller: &Caller, id: &str) -> Result<SourceEntry> {
-        let snapshot = self.store.snapshot()?;
-        let view = self.oversee(caller, Overseer::Admin, &snapshot)?;
-        view.source(id).and_then(SourceEntry::of).ok_or_else(|| Error::not_found("source", id))
+        self.oversee(caller, Overseer::Admin, |view| {
+            view.source(id).and_then(SourceEntry::of).ok_or_else(|| Error::not_found("source", id))
+        })
     }
 }

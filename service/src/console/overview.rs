@@ -2,8 +2,9 @@
 
 use std::cmp::Reverse;
 
-use stemma_graph::fact::When;
-use stemma_graph::{Memory, Node, NodeId, PrincipalId, Result, Status};
+use stemma_graph::{Node, NodeId, PrincipalId, Result, Status};
+use stemma_knowledge::prelude::*;
+use stemma_knowledge::{Memory, When};
 
 use crate::{Call, Service};
 
@@ -34,17 +35,19 @@ fn interest(fact: Node<'_>) -> impl Ord {
 impl Service {
     pub fn overview(&self, call: &Call) -> Result<Overview> {
         self.read(call, "overview", |view| {
-            let nodes = view.visible().ones().rev().filter_map(|index| view.node(NodeId(index as u32)));
-            let facts = nodes.take(MOST_LOOKED_AT).filter(|node| node.fact().is_some_and(|fact| fact.is_spoken()));
-            let mut spoken: Vec<Node<'_>> = facts.take(CANDIDATES).collect();
-            spoken.sort_by_cached_key(|node| (Reverse(node.occurred_at()), node.text()));
             let now = When::default();
-            let is_current = |node: &&Node<'_>| node.standing(now).is_some_and(|standing| !standing.archived);
-            let latest = spoken.iter().filter(is_current).take(LATEST_FACTS);
-            let latest = latest.filter_map(|node| node.memory(now)).collect();
-            spoken.sort_by_cached_key(|&fact| Reverse(interest(fact)));
-            let example = spoken.iter().find(is_current).and_then(|node| node.memory(now));
-            Ok(Overview { sources: view.sources().count(), latest, example })
+            let (latest, example) = view.weigh(|| {
+                let nodes = view.visible().ones().rev().filter_map(|index| view.node(NodeId(index as u32)));
+                let mut spoken: Vec<Node<'_>> =
+                    nodes.take(MOST_LOOKED_AT).filter(|node| node.is_spoken_fact()).take(CANDIDATES).collect();
+                spoken.retain(|node| node.standing(now).is_some_and(|standing| !standing.archived));
+                spoken.sort_by_cached_key(|node| (Reverse(node.occurred_at()), node.text()));
+                let example = spoken.iter().copied().min_by_key(|&fact| Reverse(interest(fact)));
+                spoken.truncate(LATEST_FACTS);
+                (spoken, example)
+            });
+            let latest = latest.into_iter().filter_map(|node| node.memory(now)).collect();
+            Ok(Overview { sources: view.sources().count(), latest, example: example.and_then(|node| node.memory(now)) })
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use stemma_graph::Result;
 
-use crate::oversight::Overseer;
+use crate::door::Overseer;
 use crate::revocations::{Impact, Withdrawal};
 use crate::{Caller, Service};
 
@@ -19,10 +19,11 @@ pub struct Preview {
 impl Service {
     /// In a large store it looks for copies only if `wants_copies`.
     pub fn preview(&self, caller: &Caller, withdrawal: &Withdrawal, wants_copies: bool) -> Result<Preview> {
-        let snapshot = self.store.snapshot()?;
-        let view = self.oversee(caller, Overseer::Admin, &snapshot)?;
-        let has_sought_copies = wants_copies || view.sources().nth(MOST_READ_UNASKED).is_none();
-        let impact = self.impact(&view, &view.select(&withdrawal.selector(&view)?), has_sought_copies)?;
-        Ok(Preview { impact, has_sought_copies })
+        self.oversee(caller, Overseer::Admin, |view| {
+            let has_sought_copies = wants_copies || view.sources().nth(MOST_READ_UNASKED).is_none();
+            let impact =
+                Impact::of(view, self.store.receipts(), &view.select(&withdrawal.selector(view)?), has_sought_copies)?;
+            Ok(Preview { impact, has_sought_copies })
+        })
     }
 }

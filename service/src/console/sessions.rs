@@ -1,11 +1,12 @@
-//! Signed-in browsers and one-time links. Both live in this process alone, under the hash of their secret.
+//! Who may sign a browser in, or make a one-time link that does.
 
 use std::sync::Arc;
 
 use chrono::{DateTime, TimeDelta, Utc};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use stemma_graph::{Error, Key, Result};
+use stemma_graph::{Error, Result};
+use stemma_identity::sessions::{Holder, Sessions, random_token};
 use utoipa::ToSchema;
 
 use crate::{Call, Caller, Parts, Service};
@@ -14,8 +15,6 @@ use crate::{Call, Caller, Parts, Service};
 const SESSION_LIFE: TimeDelta = TimeDelta::hours(8);
 /// Long enough to read what a command printed before following it.
 const LINK_LIFE: TimeDelta = TimeDelta::hours(1);
-/// Past this a key's oldest goes, so that no key can fill the memory or push out another's.
-const MOST_OF_ONE_KEY: usize = 100;
 
 pub struct Session {
     /// Who signed in, and the reader with which the console opens.
@@ -24,7 +23,6 @@ pub struct Session {
     pub form_token: String,
     /// What the last action did, until the next page shows it.
     pub notice: Mutex<Option<String>>,
-    expires_at: DateTime<Utc>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -34,43 +32,14 @@ pub struct ConsoleLink {
     pub expires_at: DateTime<Utc>,
 }
 
-#[derive(Default)]
-struct Register(Mutex<foldhash::HashMap<[u8; 32], Arc<Session>>>);
-
-impl Register {
-    /// Returns the secret that finds it again.
-    fn add(&self, call: Call, expires_at: DateTime<Utc>) -> String {
-        let (mut sessions, now) = (self.0.lock(), Utc::now());
-        sessions.retain(|_, session| now < session.expires_at);
-        let is_same = |other: &Caller| other.key == call.caller.key && other.principal == call.caller.principal;
-        let own = sessions.iter().filter(|(_, session)| is_same(&session.call.caller));
-        let own: Vec<_> = own.map(|(hash, session)| (session.expires_at, *hash)).collect();
-        if let Some((_, oldest)) = own.iter().min().filter(|_| own.len() >= MOST_OF_ONE_KEY) {
-            sessions.remove(oldest);
-        }
-        let secret = random_token();
-        let session = Session { call, form_token: random_token(), notice: Mutex::default(), expires_at };
-        sessions.insert(Key::hash(&secret), Arc::new(session));
-        secret
-    }
-
-    fn find(&self, secret: &str) -> Option<Arc<Session>> {
-        self.0.lock().get(&Key::hash(secret)).filter(|session| Utc::now() < session.expires_at).cloned()
-    }
-
-    fn take(&self, secret: &str) -> Option<Arc<Session>> {
-        self.0.lock().remove(&Key::hash(secret)).filter(|session| Utc::now() < session.expires_at)
-    }
-}
-
-fn random_token() -> String {
-    hex::encode(rand::random::<[u8; 24]>())
+fn holder(caller: &Caller) -> Holder {
+    Holder { key: caller.key.clone(), principal: caller.principal }
 }
 
 #[derive(Default)]
 pub(crate) struct State {
-    sessions: Register,
-    links: Register,
+    sessions: Sessions<Arc<Session>>,
+    links: Sessions<Call>,
 }
 
 impl State {
@@ -84,20 +53,21 @@ impl Service {
     pub fn console_link(&self, call: &Call) -> Result<ConsoleLink> {
         self.check_may_sign_in(call)?;
         let expires_at = Utc::now() + LINK_LIFE;
-        let code = self.console.links.add(call.clone(), expires_at);
+        let code = self.console.links.add(holder(&call.caller), call.clone(), expires_at);
         Ok(ConsoleLink { path: format!("/console/enter?code={code}"), expires_at })
     }
 
     /// Uses up a link's code, and returns the call that asked for it.
     pub fn redeem_console_link(&self, code: &str) -> Result<Call> {
         let spent = "this link has been used or has expired; `stemma console` prints a new one";
-        self.console.links.take(code).map(|link| link.call.clone()).ok_or_else(|| Error::Unauthenticated(spent.into()))
+        self.console.links.take(code).ok_or_else(|| Error::Unauthenticated(spent.into()))
     }
 
     /// Returns the secret for the browser's cookie.
     pub fn open_session(&self, call: Call) -> Result<String> {
         self.check_may_sign_in(&call)?;
-        Ok(self.console.sessions.add(call, Utc::now() + SESSION_LIFE))
+        let session = Arc::new(Session { call, form_token: random_token(), notice: Mutex::default() });
+        Ok(self.console.sessions.add(holder(&session.call.caller), session, Utc::now() + SESSION_LIFE))
     }
 
     /// Its key is checked anew by each operation.
@@ -115,6 +85,6 @@ impl Service {
         if call.caller.is_agent(&snapshot) || call.run()?.is_some() {
             return Err(Error::Forbidden("the console is for people: it takes no agent's key and no run".into()));
         }
-        call.who.asker.iter().try_for_each(|_| call.reader(&snapshot).map(drop))
+        call.who.asker.iter().try_for_each(|_| self.reader(call, &snapshot).map(drop))
     }
 }

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use stemma_graph::entities::EntityType;
-use stemma_graph::{Draft, Error, Result, Scope, View};
+use stemma_graph::{Draft, Error, Result, Scope, System, View};
+use stemma_knowledge::EntityType;
+use stemma_knowledge::prelude::*;
 use utoipa::ToSchema;
 
-use crate::oversight::Overseer;
+use crate::door::Overseer;
 use crate::{Call, Caller, Service, Who};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
@@ -32,16 +33,18 @@ impl TypeCatalogue {
 }
 
 fn catalogue(view: &View) -> TypeCatalogue {
-    let types: BTreeMap<_, _> = view.entity_types().map(|(name, it)| (name.to_owned(), it.clone())).collect();
-    TypeCatalogue { unused: types.keys().filter(|name| view.is_type_unused(name)).cloned().collect(), types }
+    TypeCatalogue {
+        types: view.entity_types().map(|(name, it)| (name.to_owned(), it.clone())).collect(),
+        unused: Vec::new(),
+    }
 }
 
 impl TypeBatch {
-    pub(crate) fn define(&self, draft: &mut Draft, caller: &Caller) -> Result<()> {
+    pub(crate) fn define(&self, draft: &mut Draft, system: &System, caller: &Caller) -> Result<()> {
         caller.require(Scope::Admin)?;
         caller.check_standing(draft)?;
         for (name, definition) in &self.types {
-            draft.define_type(name, definition).map_err(|error| error.at(format_args!("type `{name}`")))?;
+            draft.define_type(system, name, definition).map_err(|error| error.at(format_args!("type `{name}`")))?;
         }
         Ok(())
     }
@@ -55,13 +58,20 @@ impl Service {
         let snapshot = self.store.snapshot()?;
         caller.check_standing(&snapshot)?;
         let overseer = if caller.has(Scope::Admin) { Overseer::Admin } else { Overseer::Connector };
+        if let Ok(system) = self.system_for(caller, overseer, &snapshot) {
+            let view = snapshot.unfiltered(system);
+            let TypeCatalogue { types, .. } = catalogue(&view);
+            return Ok(TypeCatalogue {
+                unused: types.keys().filter(|it| view.is_type_unused(it)).cloned().collect(),
+                types,
+            });
+        }
         let holder = Call { caller: caller.clone(), who: Who::default() };
-        let view = self
-            .oversee(caller, overseer, &snapshot)
-            .or_else(|_| holder.reader(&snapshot).map(|reader| snapshot.view(&reader)));
-        let declared =
-            || snapshot.declared_types().map(|(name, it)| (name.to_owned(), EntityType::clone(&it))).collect();
-        Ok(view.map_or_else(|_| TypeCatalogue { types: declared(), unused: Vec::new() }, |view| catalogue(&view)))
+        let Ok(reader) = self.reader(&holder, &snapshot) else {
+            let types = stemma_knowledge::declared_types(&snapshot.unfiltered(self.system_for_rules()));
+            return Ok(TypeCatalogue { types, unused: Vec::new() });
+        };
+        self.read_as(&holder, "types", &snapshot, &reader, |view| Ok(catalogue(view)))
     }
 
     /// The types that the reader knows of or, if the call names none, the key's holder.
@@ -78,7 +88,7 @@ impl Service {
     }
 
     pub fn put_types(&self, caller: &Caller, batch: &TypeBatch) -> Result<TypeCatalogue> {
-        self.store.write(|draft| batch.define(draft, caller))?;
+        self.store.write(|draft| batch.define(draft, self.system_for_rules(), caller))?;
         self.types(caller)
     }
 
@@ -89,6 +99,7 @@ impl Service {
 
     pub fn remove_type(&self, caller: &Caller, name: &str) -> Result<()> {
         caller.require(Scope::Admin)?;
-        self.store.write(|draft| caller.check_standing(draft).and_then(|()| draft.remove_type(name)))
+        self.store
+            .write(|draft| caller.check_standing(draft).and_then(|()| draft.remove_type(self.system_for_rules(), name)))
     }
 }

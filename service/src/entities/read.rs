@@ -4,11 +4,9 @@ use std::collections::BTreeMap;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
-use stemma_graph::entities::{
-    Direction, Entity, EntityId, EntityPage, FieldState, Neighbour, Selection, TimelineEntry,
-};
-use stemma_graph::fact::When;
-use stemma_graph::{Error, Result, View};
+use stemma_graph::{EntityId, Error, Result, View};
+use stemma_knowledge::prelude::*;
+use stemma_knowledge::{Direction, Entity, EntityPage, FieldState, Neighbour, Selection, TimelineEntry, When};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::{Call, Paging, Service};
@@ -172,12 +170,12 @@ impl Service {
 
     pub fn timeline(&self, call: &Call, id: &str, query: &TimelineQuery) -> Result<TimelinePage> {
         self.read(call, "timeline", |view| {
-            let vantage = view.at(When { as_of: query.as_of, known_at: query.known_at });
-            let mut facts = vantage.timeline(&id.into(), query.field.as_deref())?;
+            let as_of_view = view.at(When { as_of: query.as_of, known_at: query.known_at });
+            let mut facts = as_of_view.timeline(&id.into(), query.field.as_deref())?;
             facts.retain(|fact| query.as_of.is_none_or(|as_of| fact.occurred_at() <= as_of));
             let (facts, next) = page(view, facts, query.cursor.as_deref(), query.limit)?;
             Ok(TimelinePage {
-                entries: facts.into_iter().filter_map(|fact| vantage.timeline_entry(fact)).collect(),
+                entries: facts.into_iter().filter_map(|fact| as_of_view.timeline_entry(fact)).collect(),
                 next,
             })
         })
@@ -185,9 +183,9 @@ impl Service {
 
     pub fn neighbours(&self, call: &Call, id: &str, query: &NeighbourQuery) -> Result<NeighbourPage> {
         self.read(call, "neighbours", |view| {
-            let (vantage, id) = (view.at(When { as_of: query.as_of, known_at: query.known_at }), EntityId::from(id));
-            vantage.known_members(&id)?;
-            let mut links = vantage.links(&id);
+            let (as_of_view, id) = (view.at(When { as_of: query.as_of, known_at: query.known_at }), EntityId::from(id));
+            as_of_view.known_members(&id)?;
+            let mut links = as_of_view.links(&id);
             links.retain(|(direction, field, other)| {
                 query.direction.is_none_or(|wanted| wanted == *direction)
                     && query.field.as_deref().is_none_or(|wanted| wanted == *field)
@@ -196,7 +194,7 @@ impl Service {
             let total = links.len();
             let (links, next) = page(view, links, query.cursor.as_deref(), query.limit)?;
             Ok(NeighbourPage {
-                neighbours: links.into_iter().map(|link| vantage.neighbour(&id, link)).collect(),
+                neighbours: links.into_iter().map(|link| as_of_view.neighbour(&id, link)).collect(),
                 total,
                 next,
             })

@@ -1,8 +1,9 @@
 //! Writing fields, and merging.
 
 use serde::{Deserialize, Serialize};
-use stemma_graph::entities::{EntityWrite, EntityWritten, FieldState, NewMerge};
-use stemma_graph::{Error, Memory, Result, Scope, Status};
+use stemma_graph::{Error, Result, Scope, Status};
+use stemma_knowledge::prelude::*;
+use stemma_knowledge::{EntityWrite, EntityWritten, FieldState, Memory, NewMerge};
 use utoipa::ToSchema;
 
 use crate::facts::bare_fact;
@@ -38,8 +39,8 @@ impl Service {
             // The present values are content like any other, so they go on a receipt.
             Err(Error::Stale { detail, current }) => self.read(&call, "write_entities", |view| {
                 let states = current.as_object().into_iter().flat_map(|fields| fields.values());
-                let facts = states.filter_map(|state| view.find(&FieldState::deserialize(state).ok()?.fact));
-                facts.for_each(|fact| _ = fact.show());
+                let facts = states.filter_map(|state| view.find(&FieldState::deserialize(state).ok()?.fact)?.fact());
+                facts.for_each(drop);
                 Err(Error::Stale { detail, current })
             }),
             other => other.map(|entities| EntityOutcomes { entities }),

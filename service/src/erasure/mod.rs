@@ -1,38 +1,28 @@
-//! Erasing sources and redacting passages, with a receipt that can be checked against the chain.
+//! Erasure, legal holds and retention. The graph erases; the runs, SCIM and the indexes each add their share.
 
-mod holds;
-mod person;
 mod retention;
 
 use std::sync::Arc;
 
-use chrono::{DateTime, Utc};
 use parking_lot::{Mutex, MutexGuard};
-use serde::{Deserialize, Serialize};
-use stemma_graph::erasure::{Reapplied, Targets, Withdrawals};
-use stemma_graph::{Draft, Error, IdKind, NodeKind, Record, Result, Scope, Snapshot, View};
-use utoipa::ToSchema;
+pub use stemma_graph::erasure::{
+    Erased, ErasureList, ErasureReceipt, Hold, HoldList, NewHold, PersonData, PersonErasure, PersonQuery, Redaction,
+    Retention,
+};
+use stemma_graph::erasure::{Order, PersonSearch, Reapplied, Targets, Withdrawals};
+use stemma_graph::revocation::Withdrawal;
+use stemma_graph::{Draft, Result, Scope, System, Unfiltered};
+use stemma_identity::scim;
+use stemma_knowledge::prelude::*;
 
-pub use self::holds::{Hold, HoldList, NewHold};
-pub use self::person::{PersonData, PersonErasure, PersonItem, PersonQuery};
-pub(crate) use self::retention::Expiry;
-pub use self::retention::{Retention, Sweep, Swept};
-use super::oversight::Overseer;
-use super::revocations::{Impact, Withdrawal, check_reason};
-use super::{Caller, Parts, Service, runs};
+pub use self::retention::{Sweep, Swept};
+use crate::door::Overseer;
+use crate::{Caller, Service};
 
-const ERASURES: &str = "erasure/";
-const MOST_MEMORIES: usize = 100_000;
-
+#[derive(Default)]
 pub(crate) struct State {
     purging: Mutex<()>,
     sweeper: retention::Sweeper,
-}
-
-impl State {
-    pub fn start(_: &Parts) -> Result<Self> {
-        Ok(Self { purging: Mutex::default(), sweeper: retention::Sweeper::default() })
-    }
 }
 
 /// Called once the service is assembled, before it answers anything.
@@ -49,181 +39,91 @@ pub(crate) fn resume(service: &Arc<Service>) -> Result<()> {
     Ok(())
 }
 
-/// Passages and other memories to erase. A passage's source stays, with `[redacted]` in its place.
-#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Redaction {
-    pub memories: Vec<String>,
-    #[serde(default)]
-    pub reason: String,
-    /// Only report what it would touch.
-    #[serde(default)]
-    pub dry_run: bool,
-}
-
-/// An erasure, as the ledger keeps it.
-#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
-pub struct ErasureRecord {
-    pub at: DateTime<Utc>,
-    /// None for the root key, and for a retention period that ran out.
-    pub by: Option<String>,
-    pub reason: String,
-    /// The person whose data it was.
-    pub person: Option<String>,
-    pub sources: usize,
-    /// How many sources stayed, with words taken out.
-    pub redacted: usize,
-    pub memories: usize,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
-pub struct ErasureReceipt {
-    pub id: String,
-    #[serde(flatten)]
-    pub record: ErasureRecord,
-    /// The ledger entry that made it.
-    pub revision: u64,
-    /// That entry's hash in the chain.
-    pub hash: String,
-    /// Whether the bytes are gone.
-    pub complete: bool,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
-pub struct Erased {
-    #[serde(flatten)]
-    pub impact: Impact,
-    /// How many sources stay, with words taken out.
-    pub redacted: usize,
-    /// None in a dry run.
-    pub receipt: Option<ErasureReceipt>,
-}
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct ErasureList {
-    /// Oldest first.
-    pub erasures: Vec<ErasureReceipt>,
-}
-
-#[derive(Clone, Copy)]
-enum Mandate<'a> {
-    Admin(&'a Caller),
-    Retention(Expiry),
-}
-
-/// Who erases, and why.
-#[derive(Clone, Copy)]
-struct Order<'a> {
-    mandate: Mandate<'a>,
-    reason: &'a str,
-    dry_run: bool,
-}
-
 impl Service {
     /// Answers when the bytes are gone.
     pub fn erase(&self, caller: &Caller, withdrawal: Withdrawal) -> Result<Erased> {
-        let order = Order { mandate: Mandate::Admin(caller), reason: &withdrawal.reason, dry_run: withdrawal.dry_run };
-        self.carry_out(order, |view| {
-            let selector = withdrawal.selector(view)?;
-            Ok(Targets { nodes: view.select(&selector), arrivals: Some(selector), ..Targets::default() })
-        })
+        let order = Order { by: caller.principal, reason: &withdrawal.reason, dry_run: withdrawal.dry_run };
+        self.carry_out(Some(caller), order, |view| withdrawal.targets(view))
     }
 
     pub fn redact(&self, caller: &Caller, redaction: Redaction) -> Result<Erased> {
-        let order = Order { mandate: Mandate::Admin(caller), reason: &redaction.reason, dry_run: redaction.dry_run };
-        self.carry_out(order, |view| {
-            Error::check_limit("memories", redaction.memories.len(), MOST_MEMORIES, "entries")?;
-            let node = |id: &String| {
-                let found = view.find(id).filter(|node| node.kind().is_memory() || node.kind() == NodeKind::Note);
-                found.map(|node| node.id()).ok_or_else(|| Error::not_found("memory", id))
-            };
-            Ok(Targets { nodes: redaction.memories.iter().map(node).collect::<Result<_>>()?, ..Targets::default() })
-        })
+        let order = Order { by: caller.principal, reason: &redaction.reason, dry_run: redaction.dry_run };
+        self.carry_out(Some(caller), order, |view| redaction.targets(view))
     }
 
     pub fn erasures(&self, caller: &Caller) -> Result<ErasureList> {
         caller.require_any(&[Scope::Admin, Scope::Audit])?;
+        self.store.erasures(self.system_for_rules())
+    }
+
+    /// The look is logged, as an auditor's is.
+    pub fn person_data(&self, caller: &Caller, id: &str, query: &PersonQuery) -> Result<PersonData> {
+        self.look_as(Overseer::Admin, caller, "person_data", |view, system| {
+            self.find_person(system, view, id, &query.name)?.data(&self.store, system, view)
+        })
+    }
+
+    pub fn erase_person(&self, caller: &Caller, id: &str, erasure: PersonErasure) -> Result<Erased> {
         let snapshot = self.store.snapshot()?;
-        let receipts =
-            snapshot.records().under(ERASURES, "").map(|(_, record)| self.erasure_receipt(&snapshot, record));
-        Ok(ErasureList { erasures: receipts.collect::<Result<_>>()? })
+        let system = self.system_for(caller, Overseer::Admin, &snapshot)?;
+        let view = snapshot.unfiltered(system);
+        let targets =
+            self.find_person(system, &view, id, &erasure.names)?.targets(&view, &erasure, scim::records_of)?;
+        let order = Order { by: caller.principal, reason: &erasure.reason, dry_run: erasure.dry_run };
+        self.carry_out(Some(caller), order, |_| Ok(targets.clone()))
+    }
+
+    /// Places a hold, or replaces the one with this id.
+    pub fn place_hold(&self, caller: &Caller, id: &str, new: NewHold) -> Result<Hold> {
+        self.store.write(|draft| {
+            self.system_for(caller, Overseer::Admin, draft)?;
+            draft.place_hold(id, new.clone(), caller.principal)
+        })
+    }
+
+    pub fn release_hold(&self, caller: &Caller, id: &str) -> Result<()> {
+        caller.require(Scope::Admin)?;
+        self.store.write(|draft| draft.release_hold(id))
+    }
+
+    pub fn holds(&self, caller: &Caller) -> Result<HoldList> {
+        self.oversee(caller, Overseer::Admin, HoldList::of)
     }
 
     /// Completes every erasure so far. No other starts its purge on this node until the guard is dropped.
     pub(crate) fn finish_erasures(&self) -> Result<MutexGuard<'_, ()>> {
         let purging = self.erasure.purging.lock();
-        self.purge()?;
+        self.store.purge(self.system_for_rules(), || self.recall.purge())?;
         Ok(purging)
     }
 
-    fn carry_out(&self, order: Order, choose: impl Fn(&View) -> Result<Targets>) -> Result<Erased> {
-        let plan = |snapshot: &Snapshot| {
-            let view = match order.mandate {
-                Mandate::Admin(caller) => self.oversee(caller, Overseer::Admin, snapshot)?,
-                Mandate::Retention(expiry) => self.retention_view(expiry, snapshot),
-            };
-            check_reason(order.reason)?;
-            let targets = choose(&view)?;
-            holds::check(&view, &targets)?;
-            let impact = self.impact(&view, &targets.nodes, order.dry_run)?;
-            Ok::<_, Error>((Erased { impact, redacted: count_redacted(&view, &targets), receipt: None }, targets))
+    /// Without a caller, it is retention that asks.
+    fn carry_out(
+        &self,
+        caller: Option<&Caller>,
+        order: Order,
+        choose: impl Fn(&Unfiltered) -> Result<Targets>,
+    ) -> Result<Erased> {
+        caller.map(|caller| caller.require(Scope::Admin)).transpose()?;
+        let choose = |view: &Unfiltered| {
+            caller.map_or(Ok(()), |it| it.check_standing(view.snapshot())).and_then(|()| choose(view))
         };
-        if order.dry_run {
-            return Ok(plan(&*self.store.snapshot()?)?.0);
-        }
-        let (mut erased, key) = self.store.write(|draft| {
-            let (erased, targets) = plan(draft)?;
-            let key = record(draft, order, &erased, &targets)?;
-            draft.erase(&targets)?;
-            runs::scrub(draft).map(|()| (erased, key))
-        })?;
-        self.keep_withdrawals();
-        drop(self.finish_erasures()?);
-        let snapshot = self.store.snapshot()?;
-        let receipt = snapshot.records().record(&key).map(|record| self.erasure_receipt(&snapshot, record));
-        erased.receipt = receipt.transpose()?;
-        erased.impact.id = erased.receipt.as_ref().map(|receipt| receipt.id.clone());
-        Ok(erased)
+        self.store.erase(self.system_for_rules(), order, choose, stemma_runs::scrub, || {
+            self.keep_withdrawals();
+            self.finish_erasures().map(drop)
+        })
     }
 
-    fn erasure_receipt(&self, snapshot: &Snapshot, record: &Record) -> Result<ErasureReceipt> {
-        Ok(ErasureReceipt {
-            id: snapshot.mint(IdKind::Erasure, record.revision),
-            record: record.value()?,
-            revision: record.revision,
-            hash: self.entry_hash(record.revision)?,
-            complete: record.revision <= snapshot.purged_through(),
+    fn find_person(&self, system: &System, view: &Unfiltered, id: &str, more: &[String]) -> Result<PersonSearch> {
+        self.store.find_person(system, view, id, more, |person, names| {
+            let named = names.folded().iter().flat_map(|name| view.entities_named(name));
+            named.chain(view.entities_of_principal(person)).collect()
         })
     }
 }
 
 /// Withdraws again what `withdrawals` lists. The purge is the caller's to run.
 pub(crate) fn reapply(draft: &mut Draft, withdrawals: &Withdrawals) -> Result<Reapplied> {
-    let reapplied = draft.reapply(withdrawals, person::records_of)?;
-    runs::scrub(draft).map(|()| reapplied)
-}
-
-/// Stores what is known of an erasure, and returns the record's key.
-fn record(draft: &mut Draft, order: Order, erased: &Erased, targets: &Targets) -> Result<String> {
-    let name = |principal| draft.directory().get(principal).id.clone();
-    let record = ErasureRecord {
-        at: draft.now(),
-        by: match order.mandate {
-            Mandate::Admin(caller) => caller.principal.map(name),
-            Mandate::Retention(_) => None,
-        },
-        reason: order.reason.into(),
-        person: targets.person.as_ref().map(|(person, _)| name(*person)),
-        sources: erased.impact.sources,
-        redacted: erased.redacted,
-        memories: erased.impact.memories,
-    };
-    let key = format!("{ERASURES}{:020}", draft.revision());
-    draft.put_record(&key, &record).map(|()| key)
-}
-
-fn count_redacted(view: &View, targets: &Targets) -> usize {
-    let passages = targets.nodes.iter().filter_map(|&id| view.node(id)).filter(|n| n.kind() == NodeKind::Passage);
-    let sources = passages.filter_map(|passage| Some(passage.source_node()?.id()));
-    sources.chain(targets.words.iter().map(|(source, _)| *source)).collect::<foldhash::HashSet<_>>().len()
+    let reapplied = draft.reapply(withdrawals, scim::records_of)?;
+    stemma_runs::scrub(draft).map(|()| reapplied)
 }

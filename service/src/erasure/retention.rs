@@ -1,42 +1,24 @@
-//! Retention periods: erasing old sources and removing old receipts.
+//! Retention periods, and the daily sweep that applies them.
 
-use std::collections::BTreeMap;
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use chrono::{DateTime, TimeDelta, Utc};
+use chrono::Utc;
 use serde::{Deserialize, Serialize};
-use stemma_graph::erasure::Targets;
-use stemma_graph::ledger::ReceiptScan;
-use stemma_graph::receipt::Receipt;
-use stemma_graph::{Error, NodeId, Result, Scope, Snapshot, View};
+use stemma_graph::erasure::{Order, Retention, Targets};
+use stemma_graph::{Result, Scope};
 use stemma_runs::{Journal, RunStatus};
 use utoipa::ToSchema;
 
-use super::{Mandate, Order, holds};
 use crate::{Caller, Service};
 
-const RETENTION: &str = "retention";
-/// A thousand years.
-const MOST_DAYS: u32 = 365_000;
 /// Each erasure rewrites the ledger's file and the index, so expiries are gathered for a day.
 const SWEEP_EVERY: Duration = Duration::from_secs(24 * 60 * 60);
 /// So that a server which is restarted daily still sweeps.
 const FIRST_SWEEP_AFTER: Duration = Duration::from_secs(10 * 60);
 /// How soon a file of withdrawals that could not be written is tried again.
 const TICK: Duration = Duration::from_secs(10);
-const RECEIPTS_AT_ONCE: usize = 10_000;
-
-/// How long things are kept, in days. What is not named is kept for ever.
-#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Retention {
-    /// By collection, counted from a source's `occurred_at`.
-    pub collections: BTreeMap<String, u32>,
-    /// For receipts and manifests.
-    pub receipts: Option<u32>,
-}
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -53,10 +35,6 @@ pub struct Swept {
     pub held: usize,
     pub receipts: usize,
 }
-
-/// Proof that retention is what asks.
-#[derive(Clone, Copy)]
-pub(crate) struct Expiry(());
 
 /// Its thread ends when this is dropped. It is not joined, as the thread may be the one that drops it.
 #[derive(Default)]
@@ -85,34 +63,15 @@ impl Sweeper {
     }
 }
 
-impl Retention {
-    fn of(snapshot: &Snapshot) -> Result<Self> {
-        Ok(snapshot.records().get(RETENTION)?.unwrap_or_default())
-    }
-
-    /// The sources whose time is up: those that may go, and those that a hold keeps.
-    fn expired(view: &View, now: DateTime<Utc>) -> Result<(Vec<NodeId>, Vec<NodeId>)> {
-        let (Self { collections, .. }, protected) = (Self::of(view.snapshot())?, holds::protected(view)?);
-        let expired = view.sources().filter(|source| {
-            let days = source.collection().and_then(|name| collections.get(name));
-            days.is_some_and(|&days| source.occurred_at() < now - TimeDelta::days(days.into()))
-        });
-        Ok(expired.map(|source| source.id()).partition(|source| !protected.contains_key(source)))
-    }
-}
-
 impl Service {
     pub fn retention(&self, caller: &Caller) -> Result<Retention> {
         caller.require(Scope::Admin)?;
-        Retention::of(&*self.store.snapshot()?)
+        Retention::of(self.records(&*self.store.snapshot()?))
     }
 
     pub fn set_retention(&self, caller: &Caller, retention: Retention) -> Result<Retention> {
         caller.require(Scope::Admin)?;
-        if !retention.collections.values().chain(&retention.receipts).all(|days| (1..=MOST_DAYS).contains(days)) {
-            return Err(Error::Invalid(format!("a retention period is between 1 and {MOST_DAYS} days")));
-        }
-        self.store.write(|draft| draft.put_record(RETENTION, &retention)).map(|()| retention)
+        self.store.write(|draft| retention.put(draft)).map(|()| retention)
     }
 
     /// Does now what a server does once a day.
@@ -122,47 +81,22 @@ impl Service {
     }
 
     fn expire(&self, caller: Option<&Caller>, dry_run: bool) -> Result<Swept> {
-        let (snapshot, now) = (self.store.snapshot()?, Utc::now());
-        let view = self.retention_view(Expiry(()), &snapshot);
-        let (expired, held) = Retention::expired(&view, now)?;
+        let _span = tracing::debug_span!("retention").entered();
+        let (snapshot, system, now) = (self.store.snapshot()?, self.system_for_rules(), Utc::now());
+        let (expired, held) = Retention::expired(&snapshot.unfiltered(system), now)?;
         if !dry_run && !expired.is_empty() {
-            let mandate = caller.map_or(Mandate::Retention(Expiry(())), Mandate::Admin);
-            let order = Order { mandate, reason: "The retention period ran out", dry_run };
-            self.carry_out(order, |view| {
+            let order =
+                Order { by: caller.and_then(|it| it.principal), reason: "The retention period ran out", dry_run };
+            self.carry_out(caller, order, |view| {
                 Ok(Targets { nodes: Retention::expired(view, now)?.0, ..Targets::default() })
             })?;
         }
-        let receipts = match Retention::of(&snapshot)?.receipts {
-            Some(days) => self.expire_receipts(&view, now - TimeDelta::days(days.into()), dry_run)?,
-            None => 0,
-        };
-        Ok(Swept { sources: expired.len(), held: held.len(), receipts })
-    }
-
-    fn expire_receipts(&self, view: &View, before: DateTime<Utc>, dry_run: bool) -> Result<usize> {
-        let (snapshot, held) = (view.snapshot(), view.descendants(&holds::held(view)?));
-        let runs = Journal::summaries(snapshot, "").collect::<Result<Vec<_>>>()?;
-        let open = runs.iter().filter(|run| run.status == RunStatus::Open).map(|run| run.id.as_str());
-        let open: foldhash::HashSet<&str> = open.collect();
-        // A run's next write inherits from its receipts.
-        let is_needed = |receipt: &Receipt| {
-            receipt.run.as_deref().is_some_and(|run| open.contains(run))
-                || receipt.nodes.iter().any(|node| held.binary_search(node).is_ok())
-        };
-        let (mut after, mut removed) = (0, 0);
-        loop {
-            let mut page = self.store.receipts().scan(ReceiptScan::All, after, RECEIPTS_AT_ONCE)?;
-            // The newest receipt always stays, so that a restored store goes on numbering from it.
-            page.pop();
-            let Some(last) = page.last().filter(|_| page.iter().any(|receipt| receipt.at < before)) else {
-                return Ok(removed);
-            };
-            after = last.number;
-            page.retain(|receipt| receipt.at < before && !is_needed(receipt));
-            removed += page.len();
-            if !dry_run {
-                self.store.ledger(self.system_behind(view)?).remove_receipts(&page)?;
-            }
-        }
+        let runs = Journal::summaries(self.records(&snapshot), "").collect::<Result<Vec<_>>>()?;
+        let open = runs.iter().filter(|run| run.status == RunStatus::Open).map(|run| run.id.to_string()).collect();
+        Ok(Swept {
+            sources: expired.len(),
+            held: held.len(),
+            receipts: self.store.expire_receipts(system, &open, dry_run)?,
+        })
     }
 }

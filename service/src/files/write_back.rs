@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 use stemma_graph::source::{MOST_TEXT_BYTES, own_id};
 use stemma_graph::{Draft, Error, NewSource, Node, NodeId, PrincipalKind, Relation, Result, Scope, SourceKind, View};
+use stemma_sandbox::{Clash, merge, with_line_ends_of};
 use utoipa::ToSchema;
 
-use super::merge::{merge, with_line_ends_of};
 use crate::sources::SourceDetail;
 use crate::{Admitted, Call, Service};
 
@@ -32,13 +32,6 @@ pub struct MergedDocument {
     pub version: u32,
     /// With what others changed meanwhile.
     pub text: String,
-}
-
-/// One place that both sides changed. A side that deleted it is empty.
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct Clash {
-    pub yours: String,
-    pub current: String,
 }
 
 /// The `current` of the problem that a clash answers with.
@@ -115,11 +108,17 @@ impl Service {
         Err(Error::Unavailable(format!("`{id}` keeps changing; try again")))
     }
 
+    /// The text that a visible source had at `version`. None of it may be shown.
+    fn merge_base(&self, source: Node<'_>, version: u32) -> Result<Option<String>> {
+        let versions = self.store.versions(self.system_for_rules(), source)?;
+        Ok(versions.into_iter().zip(1..).find(|(_, number)| *number == version).map(|((_, stored), _)| stored.text))
+    }
+
     /// `None` if the document changed during the merge, which is done outside the write so that it holds up no other.
     fn try_write_back(&self, call: &Call, id: &str, edit: &DocumentEdit) -> Result<Option<MergedDocument>> {
         let (node, current, base) = self.read(call, OPERATION, |view| {
             let node = editable(view, call, id)?;
-            let current = SourceDetail::show(node, usize::MAX).ok_or_else(|| Error::not_found("source", id))?;
+            let current = SourceDetail::of(node, usize::MAX).ok_or_else(|| Error::not_found("source", id))?;
             let is_current = edit.base_version == current.version;
             let base = if is_current { Some(current.text.clone()) } else { self.merge_base(node, edit.base_version)? };
             let unknown = || Error::Invalid(format!("base_version: `{id}` has versions 1 to {}", current.version));

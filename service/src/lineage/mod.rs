@@ -44,7 +44,7 @@ impl Service {
 
     /// Past the readers, and with what has been withdrawn.
     pub fn audit_lineage(&self, caller: &Caller, query: &LineageQuery) -> Result<Lineage> {
-        self.audit(caller, "audit_lineage", |view| self.trace(view, query))
+        self.audit(caller, "audit_lineage", |view, _| self.trace(view, query))
     }
 
     fn trace(&self, view: &View, query: &LineageQuery) -> Result<Lineage> {
@@ -63,6 +63,6 @@ impl Service {
             limit,
             ..Question::new(root, query.direction.unwrap_or(usual_direction))
         };
-        question.answer(view, self.store.receipts())
+        question.answer(view, self.records(view.snapshot()), self.store.receipts())
     }
 }

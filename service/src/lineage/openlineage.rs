@@ -9,7 +9,7 @@ use stemma_lineage::openlineage::{Catalog, Ending, Event, RunOutline};
 use stemma_runs::RunStatus;
 use utoipa::{IntoParams, ToSchema};
 
-use crate::oversight::Overseer;
+use crate::door::Overseer;
 use crate::runs::StateQuery;
 use crate::{Call, Caller, Service};
 
@@ -43,7 +43,11 @@ impl Service {
             for (number, event) in events.iter().enumerate() {
                 let placed = |error: Error| if events.len() > 1 { error.at(format_args!("[{number}]")) } else { error };
                 for mention in event.mentions().map_err(placed)? {
-                    let source = mention.source(&self.oversee(caller, Overseer::Connector, draft)?, readers, &own);
+                    let source = mention.source(
+                        &draft.unfiltered(self.system_for(caller, Overseer::Connector, draft)?),
+                        readers,
+                        &own,
+                    );
                     let source = source.map_err(placed)?;
                     draft.put_source(&source, Vec::new(), None).map_err(placed)?;
                     sources.insert(source.id);
@@ -67,7 +71,7 @@ impl Service {
         self.read(call, "openlineage", |view| {
             let mut reads = self.store.receipts().scan(ReceiptScan::OfRun(id), 0, usize::MAX)?;
             reads.retain(|read| matches!(read.kind, ReceiptKind::Read | ReceiptKind::Manifest));
-            reads.retain(|read| view.reader().is_some_and(|reader| read.is_open_to(reader)));
+            reads.retain(|read| view.reader().is_some_and(|reader| reader.was_served(read)));
             let outline = RunOutline {
                 id: id.into(),
                 goal: report.summary.goal.clone(),

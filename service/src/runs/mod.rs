@@ -1,39 +1,23 @@
-//! Runs, and what governs them. This file decides who gets into one.
+//! Admitting calls to runs, and to what governs them.
 
-mod apps;
-mod brief;
-mod consultation;
-mod events;
-mod instructions;
-mod keys;
-mod mirror;
-mod newcomers;
-mod open;
-mod proposal;
+mod apps_and_keys;
+mod governance;
 mod read;
-mod releases;
-mod security;
-mod staleness;
-mod writeback;
+mod work;
 
-pub use apps::{AppApproval, AppCall, AppList, AppSession};
-pub use consultation::Opinion;
-pub use events::{EventAnswer, NewEvent};
-pub(crate) use instructions::in_force as instructions_in_force;
-pub use instructions::{InstructionChoice, InstructionList, InstructionQuery, InstructionVersion, VersionStatus};
-pub use keys::NewRunKey;
-pub use mirror::{ChangeReceipt, UpstreamChanges};
-pub(crate) use newcomers::Admission;
-pub use open::{HandedOver, NewRun};
-pub use read::{
-    ArtifactVersions, CardList, CardQuery, ContractPage, ContractQuery, EventPage, EventQuery, RunPage, RunQuery,
-    StateQuery,
+pub use apps_and_keys::AppSession;
+pub use read::{ContractPage, ContractQuery, EventPage, EventQuery, RunPage, RunQuery};
+use stemma_graph::{Directory, Draft, Error, InRun, PrincipalId, Reader, Result, Scope, Snapshot, View};
+use stemma_recall::RunBrief;
+use stemma_runs::{Actor, Entrant, Instruction, Journal, Party, Released, Run};
+pub use stemma_runs::{
+    AppApproval, AppCall, AppList, ArtifactVersions, CardList, CardQuery, ChangeReceipt, EventAnswer,
+    InstructionChoice, InstructionList, InstructionQuery, InstructionVersion, ManifestQuery, NewEvent, NewRelease,
+    NewRun, NewRunKey, Opinion, ReleaseList, ReleaseQuery, RunManifests, StateQuery, UpstreamChanges, VersionStatus,
+    Widening,
 };
-pub use releases::{NewRelease, ReleaseList, ReleaseQuery, Widening};
-pub use staleness::{ManifestQuery, RunManifests};
-use stemma_graph::{Directory, Draft, Error, InRun, Reader, Result, Scope, Snapshot};
-use stemma_runs::{Actor, App, Audience, Journal, Origin, Party, Run, RunStatus, Scrub};
 
+use super::sources::SourceOutcome;
 use super::{Admitted, Call, Operation, Parts, Service};
 
 pub(crate) struct State {
@@ -58,90 +42,81 @@ impl Service {
     ) -> Result<Admitted> {
         let (run, directory) = (self.enter(snapshot, call, &reader, operation.name, id)?, snapshot.directory());
         if operation.writes {
-            check_open(&run)?;
-            if !run.audience.lets_work(&actor(call, &reader, directory), directory) {
-                return Err(Error::Forbidden(
-                    "run: only its agent, or a contributor or higher, writes in a run".into(),
-                ));
-            }
+            run.check_writer(&actor(call, &reader, directory), directory)?;
         }
-        Ok(Admitted { reader: joined(reader, &run, directory)?, run: Some(run.in_run(directory)?) })
+        Ok(Admitted { reader: run.join(reader, directory)?, run: Some(run.in_run(directory)?) })
     }
 
     /// For a connector, which writes into a run without naming a reader.
     pub(crate) fn run_audience(&self, snapshot: &Snapshot, id: &str) -> Result<InRun> {
         let run = self.find_run(snapshot, id)?;
-        check_open(&run)?;
+        run.check_open()?;
         run.in_run(snapshot.directory())
     }
 
+    /// See [`stemma_runs::brief()`].
+    pub(crate) fn brief(
+        &self,
+        view: &View,
+        run: Option<&str>,
+        agent: Option<PrincipalId>,
+        at: Option<u64>,
+    ) -> Result<RunBrief> {
+        let snapshot = view.snapshot();
+        let run = run.map(|id| self.find_run(snapshot, id)).transpose()?;
+        view.weigh(|| {
+            stemma_runs::brief(snapshot, self.records(snapshot), self.system_for_rules(), view, run.clone(), agent, at)
+        })
+    }
+
+    /// An agent's present instructions, each with its hash.
+    pub(crate) fn instructions_in_force(
+        &self,
+        snapshot: &Snapshot,
+        agent: &Party,
+    ) -> Result<Vec<(String, Instruction)>> {
+        stemma_runs::instructions_in_force(
+            snapshot,
+            self.records(snapshot),
+            self.system_for_rules(),
+            agent,
+            snapshot.time(),
+        )
+    }
+
     /// A run's unfiltered state, whoever asks.
-    pub(crate) fn find_run(&self, snapshot: &Snapshot, id: &str) -> Result<Run> {
-        self.runs.journal.run(snapshot, id)?.ok_or_else(|| Error::not_found("run", id))
+    fn find_run(&self, snapshot: &Snapshot, id: &str) -> Result<Run> {
+        self.runs.journal.find(snapshot, self.records(snapshot), id)
     }
 
-    /// The run, if it is open to every party of `reader` and the caller's key still works in it.
     fn enter(&self, snapshot: &Snapshot, call: &Call, reader: &Reader, operation: &str, id: &str) -> Result<Run> {
-        let bound = call.caller.binding.as_ref();
-        if let Some(other) = bound.filter(|bound| bound.run != id) {
-            return Err(Error::Forbidden(format!("run: this key is for `{}` alone", other.run)));
-        }
-        let run = self.find_run(snapshot, id)?;
-        if !admits(&run.audience, reader, snapshot.directory())? {
-            return Err(Error::not_found("run", id));
-        }
-        if bound.is_some() {
-            if run.status != RunStatus::Open {
-                return Err(Error::Unauthenticated("the key ended with its run".into()));
-            }
-            check_delegation(snapshot, &run, operation)?;
-        }
-        Ok(run)
+        let entrant = Entrant { reader, binding: call.caller.binding.as_ref(), operation };
+        self.runs.journal.enter(snapshot, self.records(snapshot), id, entrant)
+    }
+
+    /// A write that belongs to no run, which a short-lived key therefore cannot make.
+    fn govern<T>(&self, call: &Call, mut plan: impl FnMut(&mut Draft, &Reader, &Actor) -> Result<T>) -> Result<T> {
+        call.caller.require(Scope::Write)?;
+        check_unbound(call)?;
+        self.store.write(|draft| {
+            let reader = self.reader(call, draft)?;
+            let by = actor(call, &reader, draft.directory());
+            plan(draft, &reader, &by)
+        })
     }
 }
 
-/// Takes event ids and artifacts' names out of the events that have been erased.
-pub(crate) fn scrub(draft: &mut Draft) -> Result<()> {
-    let Scrub { records, field_changes } = Scrub::of(draft)?;
-    let queued = field_changes.iter().map(|(run, decision)| mirror::queue_key(run.as_str(), decision));
-    draft.erase_in_records(records, &Vec::from_iter(queued))
-}
-
-fn admits(audience: &Audience, reader: &Reader, directory: &Directory) -> Result<bool> {
-    let inside = directory.resolve_all(&Vec::from_iter(audience.readers()))?;
-    Ok(reader.present().into_iter().all(|party| directory.is_among(party, &inside)))
-}
-
-fn joined(reader: Reader, run: &Run, directory: &Directory) -> Result<Reader> {
-    let agent = run.audience.agent.as_ref().map(|agent| agent.principal(directory)).transpose()?;
-    reader.joined(directory, agent, &directory.resolve_all(&Vec::from_iter(&run.audience.room))?)
-}
-
-fn check_open(run: &Run) -> Result<()> {
-    match run.status {
-        RunStatus::Open => Ok(()),
-        _ => Err(Error::Conflict(format!("run: `{}` has ended", run.id))),
-    }
-}
-
-fn check_delegation(snapshot: &Snapshot, run: &Run, operation: &str) -> Result<()> {
-    let Some(Origin::App { app, version, only, .. }) = &run.origin else { return Ok(()) };
-    let registered = App::get(snapshot, app.as_str())?;
-    let approved_at = registered.and_then(|app| app.in_force(version, snapshot.directory())?.approved_at);
-    // A later approval of the same version does not bring an old call's key back.
-    if approved_at.is_none_or(|approved_at| approved_at > run.created_at()) {
-        return Err(Error::Forbidden(format!("the delegation to `{app}` has ended")));
-    }
-    match only {
-        Some(only) if only.as_str() != operation => {
-            Err(Error::Forbidden(format!("this key is for the operation `{only}` alone, and this is `{operation}`")))
-        }
-        _ => Ok(()),
+fn check_unbound(call: &Call) -> Result<()> {
+    match &call.caller.binding {
+        Some(bound) => Err(Error::Forbidden(format!("this key works within the run `{}` alone", bound.run))),
+        None => Ok(()),
     }
 }
 
 fn actor(call: &Call, reader: &Reader, directory: &Directory) -> Actor {
-    let (id, engine) = (Party::of(reader.actor(), directory), call.caller.has(Scope::Delegate));
-    let holder = call.caller.principal.map(|holder| Party::of(holder, directory));
-    Actor { via: holder.filter(|holder| !engine && holder.is_person() && *holder != id), id, engine }
+    Actor::of(reader, call.caller.principal, call.caller.has(Scope::Delegate), directory)
+}
+
+fn source_outcome(Released { id, version, outcome }: Released) -> SourceOutcome {
+    SourceOutcome { id, version, outcome }
 }

@@ -1,17 +1,15 @@
-//! Reading runs: the state, the log, the contract's versions and the cards.
+//! Admitting a read of a run, and paging its listings.
 
 use serde::{Deserialize, Serialize};
-use stemma_graph::receipt::ReceiptKind;
-use stemma_graph::{Error, Result, Scope, View};
+use stemma_graph::ledger::ReceiptScan;
+use stemma_graph::{Error, Result, Scope, Snapshot};
 use stemma_runs::{
-    ArtifactReport, Card, ContractVersion, DecisionReport, EventReport, Journal, Outlook, Run, RunReport, RunStatus,
-    RunSummary, SecurityPolicy,
+    ArtifactVersions, CardList, CardQuery, ContractVersion, DecisionReport, EventReport, Journal, ManifestQuery,
+    RunManifests, RunReport, RunStatus, RunSummary, RunView, SecurityPolicy, StateQuery,
 };
 use utoipa::{IntoParams, ToSchema};
 
-use super::admits;
-use super::open::check_unbound;
-use crate::access::receipt;
+use super::check_unbound;
 use crate::{Call, Operation, Paging, Service};
 
 #[derive(Debug, Default, Serialize, Deserialize, IntoParams)]
@@ -34,15 +32,6 @@ pub struct RunPage {
     /// By id.
     pub runs: Vec<RunSummary>,
     pub next: Option<String>,
-}
-
-#[derive(Debug, Default, Serialize, Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
-pub struct StateQuery {
-    /// An `event_id`: the state just after that event.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub at: Option<String>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, IntoParams)]
@@ -83,48 +72,6 @@ pub struct ContractPage {
     pub next: Option<u32>,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
-pub struct ArtifactVersions {
-    /// Newest first.
-    pub versions: Vec<ArtifactReport>,
-}
-
-#[derive(Debug, Clone, Copy, Default, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum CardFormat {
-    #[default]
-    Json,
-    Markdown,
-    Adaptive,
-}
-
-#[derive(Debug, Default, Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
-pub struct CardQuery {
-    /// Adds each card's `markdown`, or its `adaptive` card.
-    #[serde(default)]
-    #[param(inline, required = false)]
-    pub format: CardFormat,
-}
-
-#[derive(Debug, Serialize, ToSchema)]
-pub struct RenderedCard {
-    #[serde(flatten)]
-    pub card: Card,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub markdown: Option<String>,
-    /// An Adaptive Card 1.5.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schema(value_type = Option<Object>)]
-    pub adaptive: Option<serde_json::Value>,
-}
-
-#[derive(Debug, Serialize, ToSchema)]
-pub struct CardList {
-    pub cards: Vec<RenderedCard>,
-}
-
 /// Who looks on, besides the reader.
 #[derive(Clone, Copy, PartialEq)]
 enum Onlookers {
@@ -144,82 +91,62 @@ impl Service {
         call.caller.require(Scope::Read)?;
         check_unbound(call)?;
         let snapshot = self.store.snapshot()?;
-        let (reader, limit) = (call.reader(&snapshot)?, Paging::new(&snapshot, None, query.limit)?.limit);
-        let (after, mut listed) = (query.after.unwrap_or_default(), Vec::new());
-        for summary in Journal::summaries(&snapshot, &after) {
-            let summary = summary?;
-            let wanted = summary.id.as_str() != after && query.status.is_none_or(|status| status == summary.status);
-            if wanted && admits(&summary.audience, &reader, snapshot.directory())? {
-                listed.push(summary);
-            }
-            if listed.len() > limit {
-                break;
-            }
-        }
+        let (reader, limit) = (self.reader(call, &snapshot)?, Paging::new(&snapshot, None, query.limit)?.limit);
+        let after = query.after.unwrap_or_default();
+        let open = Journal::open_to(self.records(&snapshot), snapshot.directory(), &reader, &after, query.status);
+        let listed = open.take(limit + 1).collect::<Result<Vec<_>>>()?;
         let (runs, next) = page(limit, listed.into_iter(), |run| run.id.to_string());
         Ok(RunPage { runs, next })
     }
 
     pub fn run_state(&self, call: &Call, id: &str, query: StateQuery) -> Result<RunReport> {
-        self.look(call, id, Onlookers::Nobody, |run, security, view| {
-            let Some(at) = &query.at else { return Ok(Outlook::new(run, security, view).report()) };
-            let entry = run.entry(at).filter(|entry| Outlook::new(run, security, view).sees(entry));
-            let (entry, earlier) = entry.zip(run.at(at)).ok_or_else(|| Error::not_found("event", at))?;
-            Ok(Outlook::new(&earlier, &SecurityPolicy::as_of(view.snapshot(), entry.revision)?, view).report())
-        })
+        self.look(call, id, Onlookers::Nobody, |run, snapshot| run.state(self.records(snapshot), &query))
     }
 
     pub fn run_events(&self, call: &Call, id: &str, query: EventQuery) -> Result<EventPage> {
-        self.look(call, id, Onlookers::Nobody, |run, security, view| {
-            let (outlook, after) = (Outlook::new(run, security, view), query.after.as_deref());
-            let later =
-                outlook.events_after(after).ok_or_else(|| Error::not_found("event", after.unwrap_or_default()))?;
-            let limit = Paging::new(view.snapshot(), None, query.limit)?.limit;
-            let (events, next) = page(limit, later, |event| event.event_id.clone());
-            events.iter().for_each(|event| outlook.show(event.node));
+        self.look(call, id, Onlookers::Nobody, |run, snapshot| {
+            let after = query.after.as_deref();
+            let later = run.entries_after(after).ok_or_else(|| Error::not_found("event", after.unwrap_or_default()))?;
+            let limit = Paging::new(snapshot, None, query.limit)?.limit;
+            let (entries, next) = page(limit, later, |entry| entry.id.clone());
+            let events = entries.into_iter().filter_map(|entry| run.event(entry)).collect();
             Ok(EventPage { events, next })
         })
     }
 
     pub fn run_contracts(&self, call: &Call, id: &str, query: ContractQuery) -> Result<ContractPage> {
-        self.look(call, id, Onlookers::Nobody, |run, security, view| {
-            let later = Outlook::new(run, security, view).contracts_after(query.after.unwrap_or(0));
-            let limit = Paging::new(view.snapshot(), None, query.limit)?.limit;
+        self.look(call, id, Onlookers::Nobody, |run, snapshot| {
+            let later = run.contracts_after(query.after.unwrap_or(0));
+            let limit = Paging::new(snapshot, None, query.limit)?.limit;
             let (versions, next) = page(limit, later, |version| version.contract.version);
             Ok(ContractPage { versions, next })
         })
     }
 
     pub fn run_decision(&self, call: &Call, id: &str, decision: &str) -> Result<DecisionReport> {
-        self.look(call, id, Onlookers::Nobody, |run, security, view| {
-            let outlook = Outlook::new(run, security, view);
-            let found = outlook.with_deciders(outlook.decision(decision).into_iter().collect()).pop();
-            found.inspect(|it| outlook.show(it.request.node)).ok_or_else(|| Error::not_found("decision", decision))
-        })
+        self.look(call, id, Onlookers::Nobody, |run, _| run.find_decision(decision))
     }
 
     pub fn run_artifact(&self, call: &Call, id: &str, name: &str) -> Result<ArtifactVersions> {
-        self.look(call, id, Onlookers::Nobody, |run, security, view| {
-            let outlook = Outlook::new(run, security, view);
-            let versions: Vec<_> = outlook.versions(&name.parse()?).inspect(|it| outlook.show(it.node)).collect();
-            if versions.is_empty() {
-                Err(Error::not_found("artifact", name))
-            } else {
-                Ok(ArtifactVersions { versions })
-            }
-        })
+        self.look(call, id, Onlookers::Nobody, |run, _| run.find_artifact(name))
     }
 
     /// Cards are made to be posted, so they hold only what the whole room may see.
     pub fn run_cards(&self, call: &Call, id: &str, query: CardQuery) -> Result<CardList> {
-        self.look(call, id, Onlookers::TheRoom, |run, security, view| {
-            let render = |card: Card| RenderedCard {
-                markdown: matches!(query.format, CardFormat::Markdown).then(|| card.markdown()),
-                adaptive: matches!(query.format, CardFormat::Adaptive).then(|| card.adaptive()),
-                card,
-            };
-            Ok(CardList { cards: Outlook::new(run, security, view).report().cards().into_iter().map(render).collect() })
-        })
+        self.look(call, id, Onlookers::TheRoom, |run, _| Ok(run.cards(&query)))
+    }
+
+    pub fn run_manifests(&self, call: &Call, id: &str, query: ManifestQuery) -> Result<RunManifests> {
+        call.caller.require(Scope::Read)?;
+        let snapshot = self.store.snapshot()?;
+        let reader = self.reader(call, &snapshot)?;
+        let run = self.enter(&snapshot, call, &reader, "run_manifests", id)?;
+        let paging = Paging::new(&snapshot, query.cursor.as_deref(), query.limit)?;
+        let receipts = self.store.receipts().scan(ReceiptScan::OfRun(id), paging.after.unwrap_or(0), usize::MAX)?;
+        let served_to = (!call.caller.has(Scope::Delegate)).then_some(&reader);
+        let listed = stemma_runs::run_manifests(&snapshot, self.system_for_rules(), &run, served_to, &receipts, &query);
+        let (manifests, next) = paging.take(&snapshot, listed);
+        Ok(RunManifests { manifests, next })
     }
 
     /// Reads a run. What an agent reads of it, the run has been given. What a person reads there, it has not.
@@ -228,20 +155,19 @@ impl Service {
         call: &Call,
         id: &str,
         onlookers: Onlookers,
-        read: impl FnOnce(&Run, &SecurityPolicy, &View) -> Result<T>,
+        read: impl FnOnce(RunView, &Snapshot) -> Result<T>,
     ) -> Result<T> {
         call.caller.require(Scope::Read)?;
         let (snapshot, mut call, name) = (self.store.snapshot()?, call.clone(), "read_run");
-        if call.run()?.is_none() && call.reader(&snapshot)?.agent().is_some() {
+        if call.run()?.is_none() && self.reader(&call, &snapshot)?.agent().is_some() {
             call.who.run = Some(id.into());
         }
         let mut reader = self.admit(&snapshot, &call, Operation { name, writes: false })?.reader;
         let (run, directory) = (self.enter(&snapshot, &call, &reader, name, id)?, snapshot.directory());
         if onlookers == Onlookers::TheRoom {
-            reader = reader.joined(directory, None, &directory.resolve_all(&Vec::from_iter(&run.audience.room))?)?;
+            reader = run.join_room(reader, directory)?;
         }
-        let view = snapshot.view(&reader);
-        let answer = read(&run, &SecurityPolicy::current(&snapshot)?, &view)?;
-        self.leave(receipt(ReceiptKind::Read, name, &call, &view)?).map(|()| answer)
+        let security = SecurityPolicy::current(self.records(&snapshot))?;
+        self.read_as(&call, name, &snapshot, &reader, |view| read(RunView::new(&run, &security, view), &snapshot))
     }
 }

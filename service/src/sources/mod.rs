@@ -1,10 +1,10 @@
 //! Sources: writing them, reading them, and why one is hidden.
 
-mod hidden;
 mod own;
 mod read;
 mod write;
 
-pub use hidden::{HiddenCause, HiddenReason, WhyHidden};
-pub use read::{Collection, CollectionList, SourceDetail, SourcePage, SourceQuery};
+pub use read::{Collection, CollectionList, SourcePage, SourceQuery};
+pub use stemma_graph::revocation::{HiddenCause, HiddenReason, WhyHidden};
+pub use stemma_graph::source::SourceDetail;
 pub use write::{SourceBatch, SourceOutcome, SourceOutcomes};

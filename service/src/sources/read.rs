@@ -3,64 +3,16 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use stemma_graph::{Error, Node, Result, SourceKind, Time};
+use stemma_graph::revocation::WhyHidden;
+use stemma_graph::source::SourceDetail;
+use stemma_graph::{Error, Result};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::{Call, Paging, Service};
+use crate::door::Overseer;
+use crate::{Call, Operation, Paging, Service};
 
 /// How much of each text a listing gives.
 const EXCERPT_BYTES: usize = 240;
-
-#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
-pub struct SourceDetail {
-    pub id: String,
-    /// In a listing, only its start.
-    pub text: String,
-    pub version: u32,
-    pub kind: SourceKind,
-    #[schema(value_type = String, format = DateTime)]
-    pub occurred_at: Time,
-    pub readers: Vec<String>,
-    pub authoritative: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub title: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub author: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub collection: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub thread: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub url: Option<String>,
-}
-
-impl SourceDetail {
-    /// A source with up to `bytes` of its text, which goes on the read's receipt.
-    pub fn show(node: Node<'_>, bytes: usize) -> Option<Self> {
-        let (source, directory) = (node.show().source()?, node.view().directory());
-        let mut shown = 0;
-        for passage in node.passages() {
-            if shown >= bytes {
-                break;
-            }
-            shown += passage.show().text().len();
-        }
-        Some(Self {
-            id: source.id.to_string(),
-            text: source.text[..source.text.floor_char_boundary(bytes)].into(),
-            version: source.version,
-            kind: source.kind,
-            occurred_at: source.occurred_at,
-            readers: directory.ids(node.readers()?),
-            authoritative: source.authoritative,
-            title: source.title.as_deref().map(Into::into),
-            author: source.author.map(|author| directory.get(author).id.clone()),
-            collection: node.collection().map(Into::into),
-            thread: node.thread().map(Into::into),
-            url: source.url.as_deref().map(Into::into),
-        })
-    }
-}
 
 #[derive(Debug, Default, Serialize, Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
@@ -96,7 +48,7 @@ impl Service {
     /// The source with this id or, failing that, the one that the caller wrote under it.
     pub fn source(&self, call: &Call, id: &str) -> Result<SourceDetail> {
         self.read(call, "source", |view| {
-            let source = call.caller.find_source(view, id).and_then(|node| SourceDetail::show(node, usize::MAX));
+            let source = call.caller.find_source(view, id).and_then(|node| SourceDetail::of(node, usize::MAX));
             source.ok_or_else(|| Error::not_found("source", id))
         })
     }
@@ -104,15 +56,31 @@ impl Service {
     pub fn sources(&self, call: &Call, query: SourceQuery) -> Result<SourcePage> {
         self.read(call, "sources", |view| {
             let paging = Paging::new(view.snapshot(), query.cursor.as_deref(), query.limit)?;
+            let wanted = query.collection.as_deref().map(|name| view.symbol(name));
             let numbered = view.sources().rev().map(|node| (u64::from(node.id().0), node));
             let chosen = numbered.filter(|(number, node)| {
                 paging.after.is_none_or(|after| *number < after)
-                    && query.collection.as_deref().is_none_or(|name| node.collection() == Some(name))
+                    && wanted.is_none_or(|symbol| {
+                        symbol.is_some() && node.source().and_then(|source| source.collection) == symbol
+                    })
             });
             let (nodes, next) = paging.take(view.snapshot(), chosen);
-            let sources = nodes.into_iter().filter_map(|node| SourceDetail::show(node, EXCERPT_BYTES)).collect();
+            let sources = nodes.into_iter().filter_map(|node| SourceDetail::of(node, EXCERPT_BYTES)).collect();
             Ok(SourcePage { sources, next })
         })
+    }
+
+    /// An admin may name any reader here, since the answer holds no content.
+    pub fn why_hidden(&self, call: &Call, id: &str) -> Result<WhyHidden> {
+        let snapshot = self.store.snapshot()?;
+        let system = self.system_for(&call.caller, Overseer::Admin, &snapshot)?;
+        let mut reader = call.who.resolve(system, snapshot.directory(), (None, None), true)?;
+        if let Some(run) = &call.who.run {
+            reader =
+                self.join_run(&snapshot, call, Operation { name: "why_hidden", writes: false }, run, reader)?.reader;
+        }
+        let is_visible = snapshot.view(system, &reader).source(id).is_some();
+        WhyHidden::of(&snapshot.unfiltered(system), &reader, id, is_visible)
     }
 
     pub fn collections(&self, call: &Call) -> Result<CollectionList> {

@@ -1,9 +1,8 @@
 //! Writing and deleting sources, as a connector or in one's own name.
 
 use serde::{Deserialize, Serialize};
-use stemma_graph::fact::CLOCK_SKEW;
 use stemma_graph::source::own_id;
-use stemma_graph::{Draft, Error, InRun, NewSource, Outcome, Reader, Result, Scope};
+use stemma_graph::{CLOCK_SKEW, Draft, Error, InRun, NewSource, Outcome, Reader, Result, Scope};
 use utoipa::ToSchema;
 
 use crate::access::named_run;

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use axum::http::Method;
 use clap::{Args, Subcommand};
-use stemma_service::agents::copilot::CopilotSettings;
+use stemma_api::copilot::CopilotSettings;
 
 use crate::client::Route;
 use crate::session::{ReaderOptions, Session};

@@ -9,7 +9,7 @@ use anyhow::{Result, bail};
 use axum::http::StatusCode;
 use parking_lot::Mutex;
 use stemma_api::http::Problem;
-use stemma_graph::Error;
+use stemma_graph::{Error, ledger};
 use stemma_service::Service;
 
 use crate::client::Client;
@@ -51,7 +51,7 @@ impl SharedStore {
                     }
                     answered => return answered,
                 },
-                Err(error) if matches!(error.downcast_ref(), Some(Error::Locked(_))) => error,
+                Err(error) if matches!(error.downcast_ref(), Some(Error::Ledger(ledger::Error::Locked(_)))) => error,
                 Err(error) => return Err(error),
             };
             if Instant::now() > *deadline.get_or_insert(Instant::now() + PATIENCE) {
@@ -87,9 +87,9 @@ impl SharedStore {
         let locked = match Server::bind(config, &Listening::anywhere()) {
             Ok(server) => {
                 link.hosted = Some((server.service.clone(), std::thread::spawn(|| server.run())));
-                Error::Locked(folder.display().to_string()).into()
+                Error::Ledger(ledger::Error::Locked(folder.display().to_string())).into()
             }
-            Err(error) if matches!(error.downcast_ref(), Some(Error::Locked(_))) => error,
+            Err(error) if matches!(error.downcast_ref(), Some(Error::Ledger(ledger::Error::Locked(_)))) => error,
             Err(error) => return Err(error),
         };
         let doorbell = Doorbell::read(&folder).ok_or(locked)?;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::Subcommand;
 use serde::de::DeserializeOwned;
-use stemma_graph::entities::{EntityType, Field};
+use stemma_knowledge::{EntityType, Field};
 use stemma_service::entities::{TypeBatch, TypeCatalogue};
 
 use crate::client::Route;

@@ -4,9 +4,7 @@ use anyhow::Result;
 use chrono::{DateTime, Utc};
 use clap::{Args, Subcommand};
 use serde_json::Value as Json;
-use stemma_graph::entities::{
-    Direction, Entity, EntityPage, EntityType, EntryKind, FieldState, Neighbour, TimelineEntry,
-};
+use stemma_knowledge::{Direction, Entity, EntityPage, EntityType, EntryKind, FieldState, Neighbour, TimelineEntry};
 use stemma_service::entities::{
     DiffQuery, EntityDiff, EntityQuery, FieldDiff, ListQuery, NeighbourPage, NeighbourQuery, TimelinePage,
     TimelineQuery,
@@ -27,7 +25,7 @@ pub enum Command {
     Show {
         id: String,
         #[command(flatten)]
-        outlook: Outlook,
+        options: ReadOptions,
     },
     /// List the entities of a type
     List {
@@ -48,7 +46,7 @@ pub enum Command {
         #[command(flatten)]
         paging: Paging,
         #[command(flatten)]
-        outlook: Outlook,
+        options: ReadOptions,
     },
     /// Say what changed in the knowledge of an entity between two times, and because of what
     Diff {
@@ -77,13 +75,13 @@ pub enum Command {
         #[command(flatten)]
         paging: Paging,
         #[command(flatten)]
-        outlook: Outlook,
+        options: ReadOptions,
     },
 }
 
 /// Who looks, and from when.
 #[derive(Args)]
-pub struct Outlook {
+pub struct ReadOptions {
     /// As things were at this time, or at the end of this day in UTC
     #[arg(long, value_name = "TIME", value_parser = to_day_end)]
     as_of: Option<DateTime<Utc>>,
@@ -116,7 +114,7 @@ pub struct Choice {
     #[arg(long, value_name = "FIELD", allow_hyphen_values = true)]
     sort: Option<String>,
     #[command(flatten)]
-    outlook: Outlook,
+    options: ReadOptions,
 }
 
 impl Choice {
@@ -125,12 +123,12 @@ impl Choice {
             type_name: self.type_name.clone(),
             filters: self.filters.clone(),
             sort: self.sort.clone(),
-            as_of: self.outlook.as_of,
-            known_at: self.outlook.known_at,
+            as_of: self.options.as_of,
+            known_at: self.options.known_at,
             limit: paging.as_ref().map(|paging| paging.limit),
             cursor: paging.and_then(|paging| paging.cursor),
         };
-        Route::new(path).with(&session.who(&self.outlook.reader))?.with(&query)
+        Route::new(path).with(&session.who(&self.options.reader))?.with(&query)
     }
 
     /// The key, a name, the fields that were asked about, and then others.
@@ -151,7 +149,7 @@ impl Command {
         let client = session.client()?;
         let entity = |id: &str| Route::new("/v1/entities").join(id);
         match self {
-            Self::Show { id, outlook: Outlook { as_of, known_at, reader } } => {
+            Self::Show { id, options: ReadOptions { as_of, known_at, reader } } => {
                 let route = entity(&id).with(&session.who(&reader))?.with(&EntityQuery { as_of, known_at })?;
                 session.print(&client.get(route)?, whole)
             }
@@ -162,7 +160,7 @@ impl Command {
                 let columns = if fields.is_empty() { choice.columns(&definition) } else { fields };
                 session.print(&page, |page| listing(page, &columns))
             }
-            Self::Timeline { id, field, paging, outlook: Outlook { as_of, known_at, reader } } => {
+            Self::Timeline { id, field, paging, options: ReadOptions { as_of, known_at, reader } } => {
                 let query = TimelineQuery { field, as_of, known_at, cursor: paging.cursor, limit: Some(paging.limit) };
                 let route = entity(&id).join("timeline").with(&session.who(&reader))?.with(&query)?;
                 session.print(&client.get(route)?, |page: &TimelinePage| {
@@ -177,7 +175,7 @@ impl Command {
                     table(&["field", "before", "after", "because of"], diff.fields.iter().map(difference))
                 })
             }
-            Self::Neighbours { id, field, type_name, paging, outlook: Outlook { as_of, known_at, reader } } => {
+            Self::Neighbours { id, field, type_name, paging, options: ReadOptions { as_of, known_at, reader } } => {
                 let (cursor, limit) = (paging.cursor, Some(paging.limit));
                 let query = NeighbourQuery { field, type_name, direction: None, as_of, known_at, cursor, limit };
                 let route = entity(&id).join("neighbours").with(&session.who(&reader))?.with(&query)?;

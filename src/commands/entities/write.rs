@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow};
 use clap::{Args, Subcommand};
 use serde_json::{Value as Json, json};
 use stemma_graph::Time;
-use stemma_graph::entities::{EntityType, EntityWrite, EntityWritten, NewMerge};
+use stemma_knowledge::{EntityType, EntityWrite, EntityWritten, NewMerge};
 use stemma_service::entities::{EntityBatch, EntityOutcomes};
 
 use super::from_day_start;

@@ -104,7 +104,7 @@ impl Command {
 
 /// Imports a folder as `stemma import FOLDER --complete` does, but prints nothing to standard output and never asks.
 pub fn sync_folder(client: &Client, folder: &Path) -> Result<Report> {
-    let data = client.service().map(|service| service.config().data.clone());
+    let data = client.service().map(|service| service.data_folder().to_owned());
     // An empty folder may be a drive that is not mounted.
     let yes = folder.read_dir().is_ok_and(|mut entries| entries.next().is_some());
     let sync =

@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use serde::Serialize;
 use stemma_graph::Outcome;
-use stemma_graph::entities::{EntityType, NewTable, TableOutcome};
 use stemma_ingest::table::{self, KnownType, Mapping, Proposal, Table, TableError, Wishes};
+use stemma_knowledge::{EntityType, NewTable, TableOutcome};
 use stemma_service::entities::TypeCatalogue;
 use stemma_service::tables::{TableBatch, TableOutcomes};
 

@@ -8,16 +8,17 @@ use anyhow::{Result, ensure};
 use axum::http::Method;
 use chrono::FixedOffset;
 use clap::{Args, Subcommand};
-pub use load::{FoundTable, import_found};
 use load::{Load, TableReport};
-use stemma_graph::entities::NewTable;
 use stemma_graph::{NewPrincipal, Time};
 use stemma_ingest::table::{DateOrder, DecimalMark, Spelling, Wishes};
+use stemma_knowledge::NewTable;
 use stemma_service::directory::PrincipalBatch;
 
 use super::entities::{Choice, from_day_start, read_json};
 use crate::client::Client;
 use crate::session::{ME, Session};
+
+pub use load::{FoundTable, import_found};
 
 #[derive(Subcommand)]
 pub enum Command {

@@ -102,7 +102,9 @@ fn single_sign_on_checks_the_state_and_the_nonce() {
 
         let echo = |name: &str| if name == wrong { "another" } else { asked[name].as_str() };
         let token = issuer.sign(json!({ "sub": "subject-1", "aud": "console", "nonce": echo("nonce") }));
-        issuer.answer("/token", json!({ "id_token": token }));
+        // Entra ID's v1.0 endpoint gives the lifetime as a string.
+        let tokens = json!({ "access_token": "a", "token_type": "Bearer", "expires_in": "3599", "id_token": token });
+        issuer.answer("/token", tokens);
         let back = browser.get(&format!("/console/oidc/callback?code=c&state={}", echo("state")));
         (back.status, back.header("location").to_owned())
     };

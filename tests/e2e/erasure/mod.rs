@@ -5,7 +5,7 @@ mod person;
 use std::path::{Path, PathBuf};
 
 use stemma_graph::erasure::Targets;
-use stemma_graph::{Store, ledger};
+use stemma_graph::ledger;
 
 use crate::harness::*;
 use crate::lineage::{answer_in_run, each, write_fact};
@@ -15,29 +15,9 @@ fn files(folder: &Path) -> Vec<PathBuf> {
     paths.flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect()
 }
 
-/// The terms of the index's segments, which are compressed on disk.
-fn indexed_terms(data: &Path) -> Vec<u8> {
-    let mut terms = Vec::new();
-    for meta in files(data).iter().filter(|path| path.ends_with("meta.json")) {
-        let index = tantivy::Index::open_in_dir(meta.parent().unwrap()).unwrap();
-        for segment in index.searchable_segments().unwrap() {
-            let reader = tantivy::SegmentReader::open(&segment).unwrap();
-            for (field, entry) in index.schema().fields() {
-                assert!(!entry.is_stored(), "the index stores text");
-                let inverted = reader.inverted_index(field).unwrap();
-                let mut stream = inverted.terms().stream().unwrap();
-                while let Some((term, _)) = stream.next() {
-                    terms.extend(term.iter().chain(b" "));
-                }
-            }
-        }
-    }
-    terms
-}
-
-/// Those of `words` that are in a file of a stopped server's folder, in a term dictionary, or in its ledger.
+/// Those of `words` that are in a file of a stopped server's folder, or in its ledger.
 pub fn left_in<'w>(data: &Path, words: &[&'w str]) -> Vec<&'w str> {
-    let mut bytes = indexed_terms(data);
+    let mut bytes = Vec::new();
     files(data).iter().for_each(|file| bytes.extend(std::fs::read(file).unwrap()));
     if let Ok(url) = std::fs::read_to_string(data.with_extension("url")) {
         let entries = ledger::open(data, Some(&url)).unwrap().read(0, usize::MAX >> 8).unwrap();
@@ -79,7 +59,7 @@ fn erasure_leaves_no_word_anywhere_and_the_chain_whole() {
     ];
     server.stop();
     assert_eq!(left_in(&server.data(), &words), words);
-    assert!(String::from_utf8_lossy(&indexed_terms(&server.data())).contains("zircon"));
+    assert_eq!(left_in(&server.data().join("index/words"), &["zircon"]), ["zircon"]);
     server.start();
 
     let erased = server.post("/v1/erasures", json!({ "sources": ["hr/onyx6"], "reason": "request" }));
@@ -92,7 +72,7 @@ fn erasure_leaves_no_word_anywhere_and_the_chain_whole() {
     assert_eq!(server.add([written.clone()]), ["revoked"]);
     server.kill();
     assert_eq!(left_in(&server.data(), &words), [""; 0]);
-    assert!(!String::from_utf8_lossy(&indexed_terms(&server.data())).contains("zircon"));
+    assert_eq!(left_in(&server.data().join("index/words"), &["zircon"]), [""; 0]);
 
     server.start();
     assert!(server.shows(ANA, "budgets") && server.add([written]) == ["revoked"]);
@@ -107,7 +87,7 @@ fn an_erasure_that_was_interrupted_is_finished_at_the_next_start() {
     let mut server = Server::on_sqlite().staffed();
     server.add([source("hr", "Zircon4471 is on leave.", &["everyone"])]);
     server.stop();
-    let (store, system) = Store::open(&server.data()).unwrap();
+    let (store, system) = stemma_knowledge::open(&server.data()).unwrap();
     let node = store.snapshot().unwrap().unfiltered(&system).source("hr").unwrap().id();
     store.write(|draft| draft.erase(&Targets { nodes: vec![node], ..Targets::default() })).unwrap();
     drop(store);
@@ -192,7 +172,7 @@ fn old_receipts_expire_unless_an_open_run_needs_them() {
         let ledger = ledger::open(&server.data(), None).unwrap();
         let mut receipts = ledger.receipts(ledger::ReceiptScan::All, 0, 100).unwrap();
         ledger.remove_receipts(&receipts).unwrap();
-        receipts.iter_mut().for_each(|receipt| receipt.at -= chrono::TimeDelta::days(40));
+        receipts.iter_mut().for_each(|receipt| receipt.at.0 -= chrono::TimeDelta::days(40));
         ledger.add_receipts(&receipts).unwrap();
     }
     server.start();

@@ -5,25 +5,26 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use axum::http::{StatusCode, Uri};
-use jsonwebtoken::jwk::Jwk;
-use jsonwebtoken::{Algorithm, EncodingKey, Header};
+use base64::prelude::*;
+use ring::signature::{Ed25519KeyPair, KeyPair};
 
 use crate::harness::{Value, json, with};
-
-/// What PKCS #8 puts before the seed of an Ed25519 key.
-const KEY_PREFIX: [u8; 16] = [0x30, 0x2e, 2, 1, 0, 0x30, 5, 6, 3, 0x2b, 0x65, 0x70, 4, 0x22, 4, 0x20];
 
 pub struct Issuer {
     pub url: String,
     pub requests: Arc<AtomicUsize>,
     answers: Arc<Mutex<HashMap<String, Value>>>,
-    key: (String, EncodingKey),
+    key: (String, Ed25519KeyPair),
     _runtime: tokio::runtime::Runtime,
 }
 
-fn new_key() -> (String, EncodingKey) {
-    let der = [KEY_PREFIX.as_slice(), &rand::random::<[u8; 32]>()].concat();
-    (rand::random::<u64>().to_string(), EncodingKey::from_ed_der(&der))
+fn new_key() -> (String, Ed25519KeyPair) {
+    (rand::random::<u64>().to_string(), Ed25519KeyPair::from_seed_unchecked(&rand::random::<[u8; 32]>()).unwrap())
+}
+
+pub fn jwt<S: AsRef<[u8]>>(header: Value, claims: &Value, sign: impl FnOnce(&[u8]) -> S) -> String {
+    let signed = [&header, claims].map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string())).join(".");
+    format!("{signed}.{}", BASE64_URL_SAFE_NO_PAD.encode(sign(signed.as_bytes())))
 }
 
 impl Issuer {
@@ -59,15 +60,16 @@ impl Issuer {
     /// Withdraws its key for a new one. Beside it stand keys that must not be used.
     pub fn rotate(&mut self) {
         self.key = new_key();
-        let public = json!(Jwk::from_encoding_key(&self.key.1, Algorithm::EdDSA).unwrap());
+        let point = BASE64_URL_SAFE_NO_PAD.encode(self.key.1.public_key());
+        let public = json!({ "kty": "OKP", "crv": "Ed25519", "alg": "EdDSA", "x": point, "kid": self.key.0 });
         let unusable = [json!({ "kty": "oct", "k": "c2VjcmV0", "kid": "shared" }), json!({ "kty": "unheard-of" })];
-        self.answer("/keys", json!({ "keys": [unusable[0], unusable[1], with(public, json!({ "kid": self.key.0 }))] }));
+        self.answer("/keys", json!({ "keys": [unusable[0], unusable[1], public] }));
     }
 
     /// A token with these claims. Unless they say otherwise it is this issuer's, and lasts five minutes.
     pub fn sign(&self, claims: Value) -> String {
         let usual = json!({ "iss": self.url, "exp": chrono::Utc::now().timestamp() + 300 });
-        let header = Header { kid: Some(self.key.0.clone()), ..Header::new(Algorithm::EdDSA) };
-        jsonwebtoken::encode(&header, &with(usual, claims), &self.key.1).unwrap()
+        let header = json!({ "typ": "JWT", "alg": "EdDSA", "kid": self.key.0 });
+        jwt(header, &with(usual, claims), |message| self.key.1.sign(message))
     }
 }

@@ -4,9 +4,9 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use base64::prelude::*;
-use jsonwebtoken::{EncodingKey, Header};
+use ring::hmac;
 
-use super::Issuer;
+use super::issuer::{Issuer, jwt};
 use crate::harness::*;
 
 const URL: &str = "https://memory.example.com";
@@ -37,7 +37,8 @@ fn only_a_current_signed_token_for_this_server_passes() {
 
     let [header, claims, signature] = good.split('.').collect::<Vec<_>>()[..] else { panic!("{good}") };
     let lasting = ana(json!({ "iss": issuer.url, "exp": now + 9_000 }));
-    let shared = Header { kid: Some("shared".into()), ..Header::default() };
+    let shared = json!({ "typ": "JWT", "alg": "HS256", "kid": "shared" });
+    let secret = hmac::Key::new(hmac::HMAC_SHA256, b"secret");
     let refused = [
         (issuer.sign(ana(json!({ "exp": now - 2 }))), "expired"),
         (issuer.sign(ana(json!({ "exp": now - 9_000 }))), "expired"),
@@ -49,10 +50,7 @@ fn only_a_current_signed_token_for_this_server_passes() {
         (format!("{}.{claims}.", BASE64_URL_SAFE_NO_PAD.encode(r#"{"alg":"none"}"#)), "not a signed JWT"),
         (format!("{header}.{}.{signature}", BASE64_URL_SAFE_NO_PAD.encode(lasting.to_string())), "current key"),
         (Issuer::start().sign(lasting.clone()), "current key"),
-        (
-            jsonwebtoken::encode(&shared, &lasting, &EncodingKey::from_secret(b"secret").unwrap()).unwrap(),
-            "current key",
-        ),
+        (jwt(shared, &lasting, |message| hmac::sign(&secret, message)), "current key"),
     ];
     for (token, reason) in refused {
         let (status, problem) = read(&server, &token);

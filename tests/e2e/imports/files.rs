@@ -14,17 +14,17 @@ fn line_ends_byte_order_marks_and_the_case_of_extensions_make_no_difference() {
         ("e.mbox", format!("From a\n{}\nFrom a\n{}", mail.replace("Ten", "Six"), mail.replace("Ten", "Two"))),
         ("f.jsonl", line("one") + &line("two")),
     ];
-    let desk = Desk::new("a földer");
+    let importer = Importer::new("a földer");
     let mut created = Vec::new();
     for (start, end, upper) in [("", "\n", false), ("\u{FEFF}", "\r\n", false), ("", "\r", false), ("", "\n", true)] {
         for (name, content) in &files {
             let (stem, extension) = name.split_once('.').unwrap();
-            desk.write(name, format!("{start}{}", content.replace('\n', end)));
+            importer.write(name, format!("{start}{}", content.replace('\n', end)));
             if upper {
-                desk.rename(name, &format!("{stem}.{}", extension.to_uppercase()));
+                importer.rename(name, &format!("{stem}.{}", extension.to_uppercase()));
             }
         }
-        let report = desk.import("", &ALL);
+        let report = importer.import("", &ALL);
         assert_eq!(report["files_read"], files.len());
         created.push((changes(&report), report["files_renamed"].as_u64().unwrap()));
     }
@@ -50,41 +50,42 @@ fn endless_pdf() -> String {
 
 #[test]
 fn a_file_that_breaks_a_parser_fails_alone_and_one_without_text_is_reported() {
-    let desk = Desk::new("drive");
-    desk.write("a.pdf", endless_pdf());
-    desk.write("b.pdf", endless_pdf().replace("/X Do", "q Q q"));
-    desk.write("c.docx", "not a zip");
-    desk.write("d.html", "<h1>Fine</h1><p>Words.");
+    let importer = Importer::new("drive");
+    importer.write("a.pdf", endless_pdf());
+    importer.write("b.pdf", endless_pdf().replace("/X Do", "q Q q"));
+    importer.write("c.docx", "not a zip");
+    importer.write("d.html", "<h1>Fine</h1><p>Words.");
     for _ in 0..2 {
-        let report = desk.refused("", &ALL);
+        let report = importer.refused("", &ALL);
         assert_eq!((noted(&report, "failed"), noted(&report, "no_text")), (vec!["a.pdf", "c.docx"], vec!["b.pdf"]));
     }
-    assert!(desk.sees(BO, "file:drive/d.html"));
+    assert!(importer.sees(BO, "file:drive/d.html"));
 }
 
 #[test]
 fn nothing_outside_an_archive_or_a_folder_is_read() {
-    let desk = Desk::new("drive");
+    let importer = Importer::new("drive");
     let files = [("../up.md", "Up."), ("/root.md", "Root."), ("in/a.md", "In."), ("more.zip", "PK")];
-    desk.write("files.zip", zip(&files.map(|(name, content)| (name, content.to_owned()))));
-    let report = desk.refused("files.zip", &ALL);
+    importer.write("files.zip", zip(&files.map(|(name, content)| (name, content.to_owned()))));
+    let report = importer.refused("files.zip", &ALL);
     assert_eq!(
         (noted(&report, "failed"), noted(&report, "not_read")),
         (vec!["../up.md", "/root.md"], vec!["more.zip"])
     );
-    assert_eq!((changes(&report), desk.sees(BO, "file:files/in/a.md")), (1, true));
+    assert_eq!((changes(&report), importer.sees(BO, "file:files/in/a.md")), (1, true));
 
     // The size that the archive's directory declares for its one entry.
     let mut bomb = zip(&[("a.md", "A.".into())]);
     let entry = bomb.windows(4).position(|bytes| bytes == b"PK\x01\x02").unwrap();
     bomb[entry + 24..entry + 28].copy_from_slice(&(1_u32 << 30).to_le_bytes());
-    desk.write("bomb.zip", bomb);
-    assert!(mentions(&desk.refused("bomb.zip", &ALL), "expands"));
+    importer.write("bomb.zip", bomb);
+    assert!(mentions(&importer.refused("bomb.zip", &ALL), "expands"));
 
     #[cfg(unix)]
     {
-        desk.write("linked/a.md", "Own.");
-        std::os::unix::fs::symlink(desk.write("secret.md", "Secret."), desk.folder.join("linked/b.md")).unwrap();
-        assert_eq!(noted(&desk.import("linked", &ALL), "not_read"), ["b.md"]);
+        importer.write("linked/a.md", "Own.");
+        std::os::unix::fs::symlink(importer.write("secret.md", "Secret."), importer.folder.join("linked/b.md"))
+            .unwrap();
+        assert_eq!(noted(&importer.import("linked", &ALL), "not_read"), ["b.md"]);
     }
 }

@@ -15,86 +15,86 @@ fn a_quotation_goes_with_its_original_whichever_arrives_first() {
     let original = letter("1", "ana", "To: bo@example.org", "The zircon rate is ten.");
     let reply = letter("2", "bo", "To: LI@example.org\nIn-Reply-To: <1@x>", "See below.\n\n> The zircon rate is ten.");
     for order in [[&original, &reply], [&reply, &original]] {
-        let desk = Desk::new("Maildir");
+        let importer = Importer::new("Maildir");
         for (number, letter) in order.iter().enumerate() {
-            desk.write(&format!(".Sent/cur/177{number}.M1.host:2,S"), letter);
-            desk.import("", &["--readers", "everyone"]);
+            importer.write(&format!(".Sent/cur/177{number}.M1.host:2,S"), letter);
+            importer.import("", &["--readers", "everyone"]);
         }
-        assert_eq!(desk.audience("mail:1@x"), ["ana", "bo"]);
-        assert_eq!(desk.audience("mail:2@x/quoted"), ["bo", "li"]);
-        assert_eq!(desk.source(LI, "mail:2@x")["text"], "See below.");
-        assert!(desk.source(LI, "mail:2@x/quoted")["author"].is_null());
+        assert_eq!(importer.audience("mail:1@x"), ["ana", "bo"]);
+        assert_eq!(importer.audience("mail:2@x/quoted"), ["bo", "li"]);
+        assert_eq!(importer.source(LI, "mail:2@x")["text"], "See below.");
+        assert!(importer.source(LI, "mail:2@x/quoted")["author"].is_null());
 
-        desk.revoke(&["mail:1@x"]);
-        assert!(desk.audience("mail:2@x/quoted").is_empty());
-        assert_eq!(desk.audience("mail:2@x"), ["bo", "li"]);
+        importer.revoke(&["mail:1@x"]);
+        assert!(importer.audience("mail:2@x/quoted").is_empty());
+        assert_eq!(importer.audience("mail:2@x"), ["bo", "li"]);
     }
 }
 
 #[test]
 fn one_mail_in_two_mailboxes_is_one_source_and_a_reused_id_gains_nothing() {
-    let desk = Desk::new("mail");
-    desk.write("ana.mbox", mbox(&[letter("1", "ana", "To: x@other.example\nBcc: li@example.org", "Ten.")]));
-    desk.write("x.mbox", mbox(&[letter("1", "ana", "To: x@other.example", "Ten.")]).replace('\n', "\r\n"));
-    desk.write("bo.mbox", mbox(&[letter("1", "ana", "To: bo@example.org", "Other words.")]));
-    assert_eq!(desk.import("ana.mbox", &[])["unmatched"], json!(["user:x@other.example"]));
-    assert_eq!(changes(&desk.import("x.mbox", &[])), 0);
-    assert_eq!(changes(&desk.import("bo.mbox", &[])), 1);
-    assert_eq!(desk.audience("mail:1@x"), ["ana", "li"]);
-    assert_eq!(desk.source(ANA, "mail:1@x")["text"], "Ten.");
+    let importer = Importer::new("mail");
+    importer.write("ana.mbox", mbox(&[letter("1", "ana", "To: x@other.example\nBcc: li@example.org", "Ten.")]));
+    importer.write("x.mbox", mbox(&[letter("1", "ana", "To: x@other.example", "Ten.")]).replace('\n', "\r\n"));
+    importer.write("bo.mbox", mbox(&[letter("1", "ana", "To: bo@example.org", "Other words.")]));
+    assert_eq!(importer.import("ana.mbox", &[])["unmatched"], json!(["user:x@other.example"]));
+    assert_eq!(changes(&importer.import("x.mbox", &[])), 0);
+    assert_eq!(changes(&importer.import("bo.mbox", &[])), 1);
+    assert_eq!(importer.audience("mail:1@x"), ["ana", "li"]);
+    assert_eq!(importer.source(ANA, "mail:1@x")["text"], "Ten.");
 
-    desk.write("x.mbox", "");
-    desk.import("x.mbox", &["--complete", "--yes"]);
-    assert_eq!(desk.audience("mail:1@x"), ["ana", "li"], "it is still in Ana's mailbox");
+    importer.write("x.mbox", "");
+    importer.import("x.mbox", &["--complete", "--yes"]);
+    assert_eq!(importer.audience("mail:1@x"), ["ana", "li"], "it is still in Ana's mailbox");
 }
 
 #[test]
 fn an_address_that_an_admin_gives_to_someone_brings_them_its_mail() {
-    let desk = Desk::new("mail");
-    desk.write("a.EML", format!("\u{FEFF}{}", letter("1", "ana", "To: robert@example.org", "Ten.")));
-    desk.import("", &[]);
-    desk.principals(json!([{ "id": "user:robert@example.org", "aliases": [] }, { "id": "user:bo", "aliases": ["robert@example.org"] }]));
-    desk.import("", &[]);
-    assert_eq!(desk.audience("mail:1@x"), ["ana", "bo"]);
-    assert_eq!(desk.import("", &[])["files_read"], 0);
+    let importer = Importer::new("mail");
+    importer.write("a.EML", format!("\u{FEFF}{}", letter("1", "ana", "To: robert@example.org", "Ten.")));
+    importer.import("", &[]);
+    importer.principals(json!([{ "id": "user:robert@example.org", "aliases": [] }, { "id": "user:bo", "aliases": ["robert@example.org"] }]));
+    importer.import("", &[]);
+    assert_eq!(importer.audience("mail:1@x"), ["ana", "bo"]);
+    assert_eq!(importer.import("", &[])["files_read"], 0);
 }
 
 #[test]
 fn a_mailbox_syncs_by_the_mail() {
-    let desk = Desk::new("mail");
+    let importer = Importer::new("mail");
     let mut letters: Vec<_> =
         (0..30).map(|n| letter(&n.to_string(), "ana", "List-Id: <news>", &format!("Issue {n}."))).collect();
-    desk.write("news.mbox", mbox(&letters));
-    assert_eq!(changes(&desk.import("news.mbox", &["--readers", "user:bo"])), 30);
-    assert_eq!(desk.import("news.mbox", &["--readers", "user:bo"])["files_read"], 0);
+    importer.write("news.mbox", mbox(&letters));
+    assert_eq!(changes(&importer.import("news.mbox", &["--readers", "user:bo"])), 30);
+    assert_eq!(importer.import("news.mbox", &["--readers", "user:bo"])["files_read"], 0);
 
     letters[7] = letter("new", "ana", "List-Id: <news>", "Stop press.");
-    desk.write("news.mbox", mbox(&letters));
-    assert_eq!(changes(&desk.import("news.mbox", &["--readers", "user:bo"])), 1);
-    assert_eq!(desk.audience("mail:7@x"), ["ana", "bo"]);
-    let complete = desk.import("news.mbox", &["--readers", "user:li", "--complete"]);
+    importer.write("news.mbox", mbox(&letters));
+    assert_eq!(changes(&importer.import("news.mbox", &["--readers", "user:bo"])), 1);
+    assert_eq!(importer.audience("mail:7@x"), ["ana", "bo"]);
+    let complete = importer.import("news.mbox", &["--readers", "user:li", "--complete"]);
     assert_eq!(complete["removal"]["examples"], json!(["mail:7@x"]));
-    assert_eq!((desk.audience("mail:7@x"), desk.audience("mail:8@x")), (vec![], vec!["ana", "li"]));
+    assert_eq!((importer.audience("mail:7@x"), importer.audience("mail:8@x")), (vec![], vec!["ana", "li"]));
 }
 
 #[test]
 fn a_complete_sync_does_not_read_a_mailbox_that_is_unchanged() {
-    let desk = Desk::new("mail");
+    let importer = Importer::new("mail");
     let letters: Vec<_> = (0..9).map(|n| letter(&n.to_string(), "ana", "To: bo@example.org", "Ten.")).collect();
-    let sync = || desk.import("bo.mbox", &["--complete"]);
-    desk.write("bo.mbox", mbox(&letters));
-    desk.import("bo.mbox", &[]);
+    let sync = || importer.import("bo.mbox", &["--complete"]);
+    importer.write("bo.mbox", mbox(&letters));
+    importer.import("bo.mbox", &[]);
     let again = sync();
     assert_eq!((&again["files_read"], changes(&again)), (&json!(0), 0));
 
-    desk.write("bo.mbox", mbox(&letters[1..]));
-    desk.import("bo.mbox", &[]);
+    importer.write("bo.mbox", mbox(&letters[1..]));
+    importer.import("bo.mbox", &[]);
     assert_eq!(sync()["removal"]["examples"], json!(["mail:0@x"]));
 }
 
 #[test]
 fn a_mail_that_would_take_hours_fails_alone() {
-    let desk = Desk::new("mail");
+    let importer = Importer::new("mail");
     let attributes: String = (0..1_000_000).map(|n| format!("a{n}\n")).collect();
     let attachments = "--b\nContent-Disposition: attachment; filename=a.txt\n\nTen.\n".repeat(2_001);
     let letters = [
@@ -102,8 +102,8 @@ fn a_mail_that_would_take_hours_fails_alone() {
         letter("2", "ana", "To: bo@example.org\nContent-Type: multipart/mixed; boundary=b", &attachments),
         letter("3", "ana", "To: bo@example.org", "Ten."),
     ];
-    desk.write("bo.mbox", mbox(&letters));
-    let report = desk.refused("bo.mbox", &[]);
+    importer.write("bo.mbox", mbox(&letters));
+    let report = importer.refused("bo.mbox", &[]);
     assert!(
         mentions(&report, "takes too long") && mentions(&report, "2000 parts") && changes(&report) == 1,
         "{report}"
@@ -114,10 +114,10 @@ fn a_mail_that_would_take_hours_fails_alone() {
 fn a_mail_whose_enclosure_runs_into_the_next_part_costs_no_other() {
     let enclosures = "--b\nContent-Type: message/rfc822\n\nEarlier.\n--b\nContent-Type: message/rfc822\n\nFrom: li@example.org\n\nOld.\n--b--";
     let broken = letter("1", "ana", "To: bo@example.org\nContent-Type: multipart/mixed; boundary=b", enclosures);
-    let desk = Desk::new("mail");
-    desk.write("in.mbox", mbox(&[broken, letter("2", "ana", "To: bo@example.org", "The rate is ten.")]));
+    let importer = Importer::new("mail");
+    importer.write("in.mbox", mbox(&[broken, letter("2", "ana", "To: bo@example.org", "The rate is ten.")]));
     // In a debug build the library panics on the first.
-    desk.try_import("in.mbox", &[]);
-    assert_eq!(desk.audience("mail:2@x"), ["ana", "bo"]);
-    assert!(!desk.audience("mail:1@x").contains(&"li"));
+    importer.try_import("in.mbox", &[]);
+    assert_eq!(importer.audience("mail:2@x"), ["ana", "bo"]);
+    assert!(!importer.audience("mail:1@x").contains(&"li"));
 }

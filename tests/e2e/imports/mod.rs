@@ -17,12 +17,12 @@ use crate::harness::*;
 const ALL: [&str; 2] = ["--readers", "everyone"];
 
 /// A server with the usual organization, and a folder to import into it.
-struct Desk {
+struct Importer {
     server: Server,
     folder: PathBuf,
 }
 
-impl std::ops::Deref for Desk {
+impl std::ops::Deref for Importer {
     type Target = Server;
 
     fn deref(&self) -> &Server {
@@ -30,7 +30,7 @@ impl std::ops::Deref for Desk {
     }
 }
 
-impl Desk {
+impl Importer {
     fn new(folder: &str) -> Self {
         let server = Server::organization();
         let person = |name: &str| json!({ "id": format!("user:{name}"), "aliases": [format!("{name}@example.org")] });

@@ -36,9 +36,9 @@ fn workspace() -> Vec<(&'static str, Value)> {
 }
 
 /// The workspace in a folder of its own, with some files replaced or added.
-fn export(desk: &Desk, folder: &str, changed: &[(&str, Value)]) {
+fn export(importer: &Importer, folder: &str, changed: &[(&str, Value)]) {
     for (name, content) in workspace().iter().chain(changed) {
-        desk.json(&format!("{folder}/{name}"), content.clone());
+        importer.json(&format!("{folder}/{name}"), content.clone());
     }
 }
 
@@ -48,37 +48,37 @@ const LUNCH: &str = "slack:D1/1772600500.000100";
 
 #[test]
 fn each_conversation_has_the_readers_that_it_has_in_slack() {
-    let desk = Desk::new("exports");
-    export(&desk, "march", &[("lost/2026-03-04.json", json!([said("1772600600.000100", "U1", "Unlisted.")]))]);
-    let report = desk.import("march", &["--readers", "everyone"]);
+    let importer = Importer::new("exports");
+    export(&importer, "march", &[("lost/2026-03-04.json", json!([said("1772600600.000100", "U1", "Unlisted.")]))]);
+    let report = importer.import("march", &["--readers", "everyone"]);
     assert_eq!(noted(&report, "held_back"), ["lost/2026-03-04.json"]);
     assert_eq!(report["unmatched"], json!(["user:max@example.org", "user:slack-U8"]));
 
-    assert_eq!(desk.audience(FERRY), ["ana", "bo", "li"]);
-    assert_eq!(desk.audience(BONUS), ["ana", "li"]);
-    assert!(desk.audience(LUNCH).is_empty());
+    assert_eq!(importer.audience(FERRY), ["ana", "bo", "li"]);
+    assert_eq!(importer.audience(BONUS), ["ana", "li"]);
+    assert!(importer.audience(LUNCH).is_empty());
     for (asker, sees) in [("U6", true), ("U4", true), ("U5", false), ("U8", false)] {
-        assert_eq!(desk.sees(&format!("asker={asker}"), FERRY), sees, "{asker}");
+        assert_eq!(importer.sees(&format!("asker={asker}"), FERRY), sees, "{asker}");
     }
-    assert!(!desk.sees("asker=user:ana&room=group:slack-C1", BONUS), "a guest is in the room");
-    assert!(desk.sees("asker=user:ana&room=group:slack-G1", BONUS));
+    assert!(!importer.sees("asker=user:ana&room=group:slack-C1", BONUS), "a guest is in the room");
+    assert!(importer.sees("asker=user:ana&room=group:slack-G1", BONUS));
 
-    let ferry = desk.source(BO, FERRY);
+    let ferry = importer.source(BO, FERRY);
     assert_eq!(ferry["text"], "@Bo the ferry leaves at six & returns at nine");
     assert_eq!((&ferry["author"], &ferry["collection"]), (&json!("user:ana"), &json!("general")));
-    assert_eq!(desk.source(BO, "slack:C1/1772600100.000200")["thread"], FERRY);
-    assert_eq!(desk.source(BO, "slack:C1/1772600300.000400")["author"], "agent:slack-U7");
+    assert_eq!(importer.source(BO, "slack:C1/1772600100.000200")["thread"], FERRY);
+    assert_eq!(importer.source(BO, "slack:C1/1772600300.000400")["author"], "agent:slack-U7");
 
-    desk.import("march", &["--direct-messages"]);
-    assert_eq!(desk.audience(LUNCH), ["ana", "bo"]);
+    importer.import("march", &["--direct-messages"]);
+    assert_eq!(importer.audience(LUNCH), ["ana", "bo"]);
 }
 
 #[test]
 fn importing_again_from_a_folder_or_a_zip_changes_nothing() {
-    let desk = Desk::new("exports");
-    export(&desk, "march", &[]);
-    assert_eq!(changes(&desk.import("march", &[])), 4);
-    let again = desk.import("march", &[]);
+    let importer = Importer::new("exports");
+    export(&importer, "march", &[]);
+    assert_eq!(changes(&importer.import("march", &[])), 4);
+    let again = importer.import("march", &[]);
     assert_eq!((changes(&again), &again["files_read"]), (0, &json!(0)));
 
     let windows = |(name, content): (&str, Value)| {
@@ -88,13 +88,13 @@ fn importing_again_from_a_folder_or_a_zip_changes_nothing() {
         )
     };
     let files: Vec<_> = workspace().into_iter().map(windows).collect();
-    desk.write(
+    importer.write(
         "März 4.ZIP",
         zip(&files.iter().map(|(name, content)| (name.as_str(), content.clone())).collect::<Vec<_>>()),
     );
-    let zipped = desk.import("März 4.ZIP", &[]);
+    let zipped = importer.import("März 4.ZIP", &[]);
     assert_eq!((changes(&zipped), &zipped["sources"]["unchanged"]), (0, &json!(4)));
-    assert_eq!(desk.get("/v1/imports")["imports"].as_array().unwrap().len(), 1);
+    assert_eq!(importer.get("/v1/imports")["imports"].as_array().unwrap().len(), 1);
 }
 
 #[test]
@@ -119,79 +119,82 @@ fn exports_give_the_same_store_in_either_order() {
         ("general/2026-04-04.json", json!([said("1775300000.000100", "U1", "Quiet here.")])),
     ];
     for order in [["march", "april", "march"], ["april", "march", "march"]] {
-        let desk = Desk::new("exports");
-        export(&desk, "april", &april);
-        export(&desk, "march", &[]);
+        let importer = Importer::new("exports");
+        export(&importer, "april", &april);
+        export(&importer, "march", &[]);
         for month in order {
-            desk.import(month, &[]);
+            importer.import(month, &[]);
         }
-        desk.import("march", &["--complete", "--yes"]);
-        assert_eq!(desk.source(ANA, FERRY)["text"], "The ferry leaves at seven.", "{order:?}");
-        assert!(desk.audience("slack:C1/1772600100.000200").is_empty(), "{order:?}");
+        importer.import("march", &["--complete", "--yes"]);
+        assert_eq!(importer.source(ANA, FERRY)["text"], "The ferry leaves at seven.", "{order:?}");
+        assert!(importer.audience("slack:C1/1772600100.000200").is_empty(), "{order:?}");
         for id in [FERRY, BONUS, "slack:C1/1772600300.000400", "slack:C1/1775300000.000100"] {
-            assert_eq!(desk.audience(id), ["ana"], "{order:?} {id}");
+            assert_eq!(importer.audience(id), ["ana"], "{order:?} {id}");
         }
     }
 }
 
 #[test]
 fn logs_of_edits_and_deletions_apply_to_their_messages() {
-    let desk = Desk::new("exports");
+    let importer = Importer::new("exports");
     let original = said("1772600000.000100", "U1", "at six");
     let logs = json!([
         { "subtype": "message_changed", "ts": "1772700000.000000", "user": "U2", "text": "At eight.", "original": original },
         { "subtype": "message_deleted", "ts": "1772700001.000000", "deleted_ts": "1772600300.000400" },
     ]);
-    export(&desk, "march", &[("general/2026-03-05.json", logs)]);
-    desk.import("march", &[]);
-    desk.import("march", &[]);
-    let ferry = desk.source(ANA, FERRY);
+    export(&importer, "march", &[("general/2026-03-05.json", logs)]);
+    importer.import("march", &[]);
+    importer.import("march", &[]);
+    let ferry = importer.source(ANA, FERRY);
     assert_eq!((&ferry["text"], &ferry["author"]), (&json!("At eight."), &json!("user:ana")));
-    assert!(desk.audience("slack:C1/1772600300.000400").is_empty());
+    assert!(importer.audience("slack:C1/1772600300.000400").is_empty());
 }
 
 #[test]
 fn an_import_deactivates_but_never_reactivates_or_promotes_against_an_admin() {
-    let desk = Desk::new("exports");
-    desk.principals(json!([{ "id": "user:bo", "active": false }, { "id": "user:ana", "external": true }]));
+    let importer = Importer::new("exports");
+    importer.principals(json!([{ "id": "user:bo", "active": false }, { "id": "user:ana", "external": true }]));
     let users = json!([user("U1", "Ana"), user("U2", "Bo"), with(user("U3", "Li"), json!({ "deleted": true }))]);
-    export(&desk, "march", &[("users.json", users)]);
-    desk.import("march", &[]);
-    assert_eq!(desk.principal("U1")["external"], true);
-    assert_eq!((&desk.principal("U2")["active"], &desk.principal("U3")["active"]), (&json!(false), &json!(false)));
-    assert_eq!(desk.principal("U4")["external"], true, "only a roster names them");
+    export(&importer, "march", &[("users.json", users)]);
+    importer.import("march", &[]);
+    assert_eq!(importer.principal("U1")["external"], true);
+    assert_eq!(
+        (&importer.principal("U2")["active"], &importer.principal("U3")["active"]),
+        (&json!(false), &json!(false))
+    );
+    assert_eq!(importer.principal("U4")["external"], true, "only a roster names them");
 
-    export(&desk, "march", &[]);
-    desk.import("march", &[]);
-    assert_eq!(desk.principal("U3")["active"], false);
+    export(&importer, "march", &[]);
+    importer.import("march", &[]);
+    assert_eq!(importer.principal("U3")["active"], false);
 }
 
 #[test]
 fn an_organizations_export_holds_each_workspace() {
-    let desk = Desk::new("grid");
-    desk.json("org_users.json", json!([user("W1", "Ana"), with(user("W6", "Noor"), json!({ "team_id": "T2" }))]));
-    desk.json(
+    let importer = Importer::new("grid");
+    importer.json("org_users.json", json!([user("W1", "Ana"), with(user("W6", "Noor"), json!({ "team_id": "T2" }))]));
+    importer.json(
         "teams/east/channels.json",
         json!([{ "id": "C1", "name": "general" }, { "id": "C2", "name": "pay", "is_private": true }]),
     );
-    desk.json("teams/east/general/2026-03-04.json", json!([said("1772600000.000100", "W6", "Hello.")]));
-    desk.json("teams/east/pay/2026-03-04.json", json!([said("1772600000.000100", "W6", "Hush.")]));
-    desk.import("", &[]);
-    assert!(desk.sees("asker=W6", FERRY));
-    assert!(desk.audience("slack:C2/1772600000.000100").is_empty());
+    importer.json("teams/east/general/2026-03-04.json", json!([said("1772600000.000100", "W6", "Hello.")]));
+    importer.json("teams/east/pay/2026-03-04.json", json!([said("1772600000.000100", "W6", "Hush.")]));
+    importer.import("", &[]);
+    assert!(importer.sees("asker=W6", FERRY));
+    assert!(importer.audience("slack:C2/1772600000.000100").is_empty());
 }
 
 #[test]
 fn a_broken_day_fails_alone_and_a_dry_run_stores_nothing() {
-    let desk = Desk::new("exports");
-    export(&desk, "march", &[]);
-    let rehearsal = desk.import("march", &["--dry-run"]);
+    let importer = Importer::new("exports");
+    export(&importer, "march", &[]);
+    let rehearsal = importer.import("march", &["--dry-run"]);
     assert_eq!(rehearsal["joins"]["group:slack-G1 (#pay)"], json!(["user:ana", "user:li"]));
     assert_eq!(rehearsal["gains"]["group:slack-G1-readers"]["first"], json!([BONUS]));
-    assert!(desk.audience(BONUS).is_empty() && desk.get("/v1/imports")["imports"] == json!([]));
+    assert!(importer.audience(BONUS).is_empty() && importer.get("/v1/imports")["imports"] == json!([]));
 
-    desk.write("march/general/2026-03-04.json", "[{");
-    assert_eq!(noted(&desk.refused("march", &[]), "failed"), ["general/2026-03-04.json"]);
-    assert_eq!(desk.audience(BONUS), ["ana", "li"]);
-    assert!(desk.cli(&["imports"]).contains("1 failed"));
+    importer.write("march/general/2026-03-04.json", "[{");
+    assert_eq!(noted(&importer.refused("march", &[]), "failed"), ["general/2026-03-04.json"]);
+    assert_eq!(importer.audience(BONUS), ["ana", "li"]);
+    assert!(importer.cli(&["imports"]).contains("1 failed"));
 }

@@ -13,8 +13,9 @@ use utoipa_axum::routes;
 use super::request::{Answer, Body, Id, Plain};
 use super::{Problem, Routes};
 use crate::mcp::{METADATA_PATH, PATH};
+use stemma_identity::oidc::ProtectedResource;
+use stemma_identity::roster::{Roster, RosterEdit};
 use stemma_service::Service;
-use stemma_service::identity::{ProtectedResource, Roster, RosterEdit};
 
 /// SCIM and the metadata have specifications of their own, and so are not in the OpenAPI document.
 pub fn routes() -> Routes {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::http::request::{Body, Id, Plain};
 use crate::http::{Problem, Routes};
-use stemma_service::identity::scim::{Kind, Query, Refusal, listing, service_provider_config};
+use stemma_identity::scim::{Kind, Query, Refusal, listing, service_provider_config};
 
 pub fn routes() -> Routes {
     Routes::new()

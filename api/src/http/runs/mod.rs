@@ -2,12 +2,8 @@
 
 mod governance;
 
-use stemma_graph::entities::EntityWritten;
+use stemma_knowledge::EntityWritten;
 use stemma_runs::{DecisionReport, RunReport};
-use utoipa_axum::routes;
-
-use super::Routes;
-use super::request::{Answer, Asking, Body, Id, Plain};
 use stemma_service::Who;
 use stemma_service::keys::KeyInfo;
 use stemma_service::runs::{
@@ -16,6 +12,10 @@ use stemma_service::runs::{
     UpstreamChanges,
 };
 use stemma_service::sources::SourceOutcome;
+use utoipa_axum::routes;
+
+use super::Routes;
+use super::request::{Answer, Asking, Body, Id, Plain};
 
 pub fn routes() -> Routes {
     Routes::new()

@@ -3,8 +3,8 @@
 use serde_json::json;
 use stemma_fuzz::{ANA, on_draft};
 use stemma_graph::NewSource;
-use stemma_graph::entities::{EntityWrite, Selection};
-use stemma_graph::fact::Writer;
+use stemma_knowledge::prelude::*;
+use stemma_knowledge::{EntityWrite, Selection, Writer};
 
 pub fn list(fields: &str, conditions: &str, sort: &str, cursor: &str) {
     let Ok(fields) = serde_json::from_str(fields) else { return };
@@ -17,10 +17,10 @@ pub fn list(fields: &str, conditions: &str, sort: &str, cursor: &str) {
     let definition = serde_json::from_value(definition).unwrap();
     let write = [EntityWrite { type_name: "part".into(), fields, source: "memo".into(), ..EntityWrite::default() }];
     let filters: Vec<String> = conditions.lines().map(Into::into).collect();
-    on_draft(|draft, reader| {
+    on_draft(|draft, system, reader| {
         let at = "2026-03-02T09:00:00Z".parse().unwrap();
         draft.put_source(&NewSource::new("memo", "A record.", vec![ANA.into()], at), vec![], None).unwrap();
-        draft.define_type("part", &definition).unwrap();
+        draft.define_type(system, "part", &definition).unwrap();
         draft.write_entities(&write, &Writer { reader, is_connector: true, run: None, qualifier: |_| None })?;
         let selection =
             Selection { type_name: "part", filters: &filters, sort: Some(sort).filter(|it| !it.is_empty()) };
