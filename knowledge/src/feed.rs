@@ -213,7 +213,7 @@ impl Position {
 
 /// The field value or merge that a node is, or is a verdict on.
 fn bears_on(node: Node<'_>) -> Option<&Origin> {
-    let fact = node.indexed_fact().or_else(|| node.verdict().and(node.inputs().next())?.0.indexed_fact())?;
+    let fact = node.indexed_fact().or_else(|| node.indexed_verdict().and(node.inputs().next())?.0.indexed_fact())?;
     Some(&fact.origin).filter(|origin| matches!(origin, Origin::Field(_) | Origin::Merge(_)))
 }
 

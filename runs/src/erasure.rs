@@ -36,7 +36,7 @@ pub fn scrub(draft: &mut Draft) -> Result<()> {
 /// What must change in the records of runs.
 #[derive(Debug, Default)]
 struct Scrub {
-    /// New JSON values, by key.
+    /// New values, by key.
     records: BTreeMap<String, Data>,
     /// The run and the former id of each erased request to change a field.
     field_changes: Vec<(Name, String)>,

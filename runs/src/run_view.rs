@@ -17,7 +17,7 @@ use crate::{
 /// How many of each kind of thing a report holds. The event log has them all.
 const MOST_LISTED: usize = 100;
 
-/// Reads a run through a view. Its lists are lazy and put nothing on the receipt: see [`EventReport::node`].
+/// Reads a run through a view. Its lists are lazy, so only the items that are taken go on the receipt.
 #[derive(Clone, Copy)]
 pub struct RunView<'a> {
     situation: Situation<'a>,

@@ -1,4 +1,4 @@
-//! The service's one way to content. It holds the store's capability, makes each reader and view, and leaves the receipt.
+//! The service's one way to content. It holds the store's capability, admits each reader, and leaves the receipt.
 
 use stemma_graph::receipt::{Receipt, ReceiptKind};
 use stemma_graph::{Draft, NodeId, Reader, Records, Result, Scope, Snapshot, System, Unfiltered, View};
@@ -172,8 +172,8 @@ impl Service {
         answer
     }
 
-    /// For the rules that look past the reader and show nothing of what they find: opening a run's history to a
-    /// newcomer, an agent's instructions, retention, the purge, the base of a merge.
+    /// For the rules that look past the reader and show no content that they find there, such as opening a run's
+    /// history to a newcomer, retention and the purge. Its callers are the list of them.
     pub(crate) fn system_for_rules(&self) -> &System {
         &self.door.0
     }

@@ -2,7 +2,6 @@
 
 use chrono::{DateTime, Utc};
 
-use crate::fact::Verdict;
 use crate::graph::Gate;
 use crate::node::Body;
 use crate::{Audience, Derived, Label, NodeId, NodeKind, PrincipalId, Reading, Relation, Source, Time, View};
@@ -158,10 +157,6 @@ impl<'v> Node<'v> {
     pub fn readers(self) -> Option<Vec<PrincipalId>> {
         let list = self.audience().map(|audience| audience.readers).or_else(|| Some(self.source()?.readers))?;
         Some(self.view.snapshot.graph.labels.readers(list).collect())
-    }
-
-    pub fn verdict(self) -> Option<&'v Verdict> {
-        if let Body::Derived(Derived::Verdict(verdict)) = self.body() { Some(verdict) } else { None }
     }
 
     pub fn reading(self) -> Option<&'v Reading> {

@@ -29,7 +29,7 @@ impl<'v> Node<'v> {
         (self.source().and_then(|source| source.author))
             .or_else(|| self.stored_fact()?.speaker)
             .or_else(|| self.stored_note()?.by)
-            .or_else(|| Some(self.verdict()?.by))
+            .or_else(|| Some(self.stored_verdict()?.by))
     }
 
     /// The run in which it was written.

@@ -1,10 +1,11 @@
-//! Every way to a node's words. Each public one puts the node on the read's receipt.
+//! Every way to a node's words. Each puts the node on the read's receipt, except those kept for this crate and for the
+//! store's projection.
 
 use std::any::TypeId;
 use std::borrow::Cow;
 
 use crate::digest::Digest;
-use crate::fact::Fact;
+use crate::fact::{Fact, Verdict};
 use crate::node::Body;
 use crate::{Derived, IdKind, Node, NodeKind, Note, Projection};
 
@@ -27,11 +28,11 @@ impl<'v> Node<'v> {
         &source.text[..source.text.floor_char_boundary(bytes)]
     }
 
-    /// A source's own id, which its writer chose, or else the minted one, which says nothing.
+    /// A source's own id, which its writer chose, or else the minted one. Even that tells that the node exists.
     pub fn public_id(self) -> String {
         match self.kind() {
             NodeKind::Source => self.source_id().unwrap_or_default().into(),
-            _ => self.view.snapshot.mint(IdKind::Node, self.id.0.into()),
+            _ => self.shown().view.snapshot.mint(IdKind::Node, self.id.0.into()),
         }
     }
 
@@ -71,6 +72,10 @@ impl<'v> Node<'v> {
         self.given(self.stored_digest())
     }
 
+    pub fn verdict(self) -> Option<&'v Verdict> {
+        self.given(self.stored_verdict())
+    }
+
     pub fn note(self) -> Option<&'v Note> {
         self.given(self.stored_note())
     }
@@ -78,7 +83,17 @@ impl<'v> Node<'v> {
     /// As [`Self::fact`], but off the receipt. It is for the crate whose projection `P` holds every fact anyway.
     #[inline]
     pub fn projected_fact<P: Projection>(self) -> Option<&'v Fact> {
-        self.stored_fact().filter(|_| self.view.snapshot.projection.1 == TypeId::of::<P>())
+        self.stored_fact().filter(|_| self.is_projected_by::<P>())
+    }
+
+    /// The same for [`Self::verdict`].
+    pub fn projected_verdict<P: Projection>(self) -> Option<&'v Verdict> {
+        self.stored_verdict().filter(|_| self.is_projected_by::<P>())
+    }
+
+    #[inline]
+    fn is_projected_by<P: Projection>(self) -> bool {
+        self.view.snapshot.projection.1 == TypeId::of::<P>()
     }
 
     #[inline]
@@ -100,6 +115,10 @@ impl<'v> Node<'v> {
     #[inline]
     pub(crate) fn stored_digest(self) -> Option<&'v Digest> {
         if let Body::Derived(Derived::Digest(digest)) = self.body() { Some(digest) } else { None }
+    }
+
+    pub(crate) fn stored_verdict(self) -> Option<&'v Verdict> {
+        if let Body::Derived(Derived::Verdict(verdict)) = self.body() { Some(verdict) } else { None }
     }
 
     pub(crate) fn stored_heading(self) -> Option<&'v str> {

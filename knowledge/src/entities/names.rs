@@ -78,14 +78,11 @@ pub impl View<'_> {
 
     /// The names that the reader knows an entity by: present and former ones, and then its key.
     fn names_of(&self, entity: &EntityId) -> Vec<String> {
-        let now = self.now();
-        let (members, definition) = (now.members(entity), self.entity_type(entity.type_name()));
-        let keys = members.iter().filter(|id| now.knows(id)).filter_map(|id| spoken_key(definition?, id));
-        let mut seen = foldhash::HashSet::default();
-        let naming = definition.into_iter().flat_map(EntityType::naming_fields).filter(|_| self.has_receipt());
-        naming.for_each(|(field, _)| drop(now.values(entity, field)));
-        let given = members.iter().flat_map(|id| self.given_names(id));
-        given.chain(keys).filter(|name| seen.insert(*name)).map(str::to_owned).collect()
+        let given = |(name, fact): (String, Option<NodeId>)| {
+            fact.into_iter().for_each(|fact| self.now().give(fact));
+            name
+        };
+        self.known_names(entity).into_iter().map(given).collect()
     }
 
     /// The entities that are tied to a user or agent by a field of the kind `principal`.
@@ -98,8 +95,22 @@ pub impl View<'_> {
 
 #[ext(ViewNamings)]
 pub(crate) impl View<'_> {
+    /// As [`View::names_of`], but off the receipt, and each with the fact that gives it.
+    fn known_names(&self, entity: &EntityId) -> Vec<(String, Option<NodeId>)> {
+        let now = self.now();
+        let (members, definition) = (now.members(entity), self.entity_type(entity.type_name()));
+        let keys = members.iter().filter(|id| now.knows(id)).filter_map(|id| spoken_key(definition?, id));
+        let given = members.iter().flat_map(|id| self.given_names(id)).map(|(name, fact)| (name, Some(fact)));
+        let mut seen = foldhash::HashSet::default();
+        given
+            .chain(keys.map(|key| (key, None)))
+            .filter(|(name, _)| seen.insert(*name))
+            .map(|(name, fact)| (name.into(), fact))
+            .collect()
+    }
+
     /// A name that was replaced still names the entity in older talk. One that was cleared or removed does not.
-    fn given_names(&self, id: &EntityId) -> Vec<&str> {
+    fn given_names(&self, id: &EntityId) -> Vec<(&str, NodeId)> {
         let Some(definition) = self.entity_type(id.type_name()) else { return Vec::new() };
         let mut names = Vec::new();
         for (name, field) in definition.naming_fields() {
@@ -108,8 +119,10 @@ pub(crate) impl View<'_> {
             let is_held = |value: &&Value| settlement.held().any(|held| held.value == *value);
             let keeps_former = !field.many && settlement.winner().is_some();
             let asserted = claims.iter().rev().filter(|claim| claim.operation != Operation::Remove);
-            let values = asserted.flat_map(|claim| claim.values).filter(|value| keeps_former || is_held(value));
-            names.extend(values.filter_map(Value::as_text));
+            for claim in asserted {
+                let values = claim.values.iter().filter(|value| keeps_former || is_held(value));
+                names.extend(values.filter_map(Value::as_text).map(|name| (name, claim.node)));
+            }
         }
         names
     }
@@ -137,7 +150,7 @@ pub(crate) impl View<'_> {
         }
         let (index, now) = (self.index(), self.now());
         let naming = |id: &EntityId| {
-            let is_given = self.given_names(id).iter().any(|name| fold_name(name) == folded);
+            let is_given = self.given_names(id).iter().any(|(name, _)| fold_name(name) == folded);
             let key = spoken_key(self.entity_type(id.type_name())?, id).filter(|key| fold_name(key) == folded);
             let capitals_only = !is_given && key?.chars().all(char::is_uppercase);
             (is_given || now.knows(id)).then(|| Naming { entity: now.canonical(id), capitals_only })

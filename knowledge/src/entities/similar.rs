@@ -16,7 +16,8 @@ pub impl View<'_> {
     fn similar_entities(&self) -> Vec<(EntityId, EntityId)> {
         let (now, mut pairs) = (self.now(), Vec::new());
         for table in self.entity_types().filter_map(|(name, _)| now.index().table(name)) {
-            let named = table.ids.iter().flat_map(|id| self.given_names(id).into_iter().map(move |name| (name, id)));
+            let named =
+                table.ids.iter().flat_map(|id| self.given_names(id).into_iter().map(move |(name, _)| (name, id)));
             let mut names: Vec<_> = named.map(|(name, id)| (essence(name), now.canonical(id))).collect();
             names.retain(|(letters, ..)| !letters.is_empty());
             // Sorted forwards and then backwards, a name lies next to its misspelling in one order or the other.

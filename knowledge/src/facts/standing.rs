@@ -64,7 +64,7 @@ impl<'v> AsOfView<'v> {
 
     /// What a fact counts for before it meets any other; `None` if it is refuted.
     pub(crate) fn strength(self, node: Node<'v>) -> Option<Strength> {
-        if let Some(verdict) = self.verdicts(node.id()).find_map(Node::verdict) {
+        if let Some(verdict) = self.verdicts(node.id()).find_map(Node::indexed_verdict) {
             return verdict.confirms.then_some(Strength::Verified);
         }
         let fact = node.indexed_fact()?;

@@ -9,6 +9,7 @@ use stemma_graph::{EntityId, Node, NodeId, Status, Value};
 use stemma_text::fold_name;
 
 use crate::as_of_view::{Outcome, Outcomes};
+use crate::entities::names::ViewNamings;
 use crate::facts::slot::{Claim, Reach, Settlement, Strength};
 use crate::facts::standing::outcomes;
 use crate::index::NodeIndexed;
@@ -51,7 +52,7 @@ impl<'v> AsOfView<'v> {
 
     /// The folded names under which talk about this entity, and no other, is filed.
     pub(crate) fn subjects(self, entity: &EntityId) -> Vec<String> {
-        let mut names: Vec<String> = self.view.names_of(entity).iter().map(|name| fold_name(name)).collect();
+        let mut names: Vec<String> = self.view.known_names(entity).iter().map(|(name, _)| fold_name(name)).collect();
         names.sort_unstable();
         names.dedup();
         names.retain(|name| self.index().slots.contains(name.as_str()) && self.subject(name).as_ref() == Some(entity));

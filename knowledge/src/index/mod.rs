@@ -327,6 +327,10 @@ pub(crate) impl<'v> Node<'v> {
     fn indexed_fact(self) -> Option<&'v Fact> {
         self.projected_fact::<Entities>()
     }
+
+    fn indexed_verdict(self) -> Option<&'v stemma_graph::fact::Verdict> {
+        self.projected_verdict::<Entities>()
+    }
 }
 
 pub(crate) fn stored_value<'v>(view: &'v View<'v>, node: NodeId) -> Option<&'v FieldValue> {

@@ -7,6 +7,7 @@ mod engine;
 #[path = "../../../examples/run_engine/incident.rs"]
 mod incident;
 mod instructions;
+mod receipts;
 mod releases;
 mod review;
 #[expect(dead_code, reason = "the tests pass no arguments")]
