@@ -52,7 +52,9 @@ impl Store {
     pub fn on(ledger: Arc<dyn Ledger>, projection: impl Projection) -> Result<(Arc<Self>, System)> {
         let system = System::unique();
         let snapshot = replay(&*ledger, Snapshot::empty(system.clone(), projection))?;
-        ledger.upgrade()?;
+        if ledger.upgrade()? {
+            tracing::info!("upgraded the store to format {}, which earlier versions refuse", ledger::FORMAT);
+        }
         let store = Self {
             system: system.clone(),
             receipts: Receipts::start(ledger.clone())?,

@@ -65,8 +65,8 @@ pub enum Lease {
 /// Durable storage. It holds bytes and knows nothing of their meaning, so every backend shares all logic.
 pub trait Ledger: Send + Sync {
     /// Marks a store of an earlier format as one of [`FORMAT`], in one atomic step, so that older versions refuse it.
-    /// Call it before the first write. The earlier records stay as they are.
-    fn upgrade(&self) -> Result<()>;
+    /// Call it before the first write. The earlier records stay as they are. Returns whether it was of an earlier one.
+    fn upgrade(&self) -> Result<bool>;
 
     /// The latest revision, if other nodes can append too.
     fn head_elsewhere(&self) -> Result<Option<u64>>;

@@ -80,12 +80,13 @@ impl Sqlite {
 }
 
 impl Ledger for Sqlite {
-    fn upgrade(&self) -> Result<()> {
+    fn upgrade(&self) -> Result<bool> {
         let connection = self.writing.lock();
-        if connection.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? < FORMAT {
+        let is_earlier = connection.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? < FORMAT;
+        if is_earlier {
             connection.pragma_update(None, "user_version", FORMAT)?;
         }
-        Ok(())
+        Ok(is_earlier)
     }
 
     fn head_elsewhere(&self) -> Result<Option<u64>> {

@@ -71,7 +71,7 @@ fn receipts_are_found_by_run_and_by_node(ledger: &dyn Ledger) {
 }
 
 fn conforms(ledger: &dyn Ledger) {
-    ledger.upgrade().unwrap();
+    assert!(!ledger.upgrade().unwrap());
     entries_are_appended_in_whole_groups(ledger);
     receipts_are_found_by_run_and_by_node(ledger);
     assert!(ledger.lease(Lease::Consolidation, Duration::from_secs(60)).unwrap());

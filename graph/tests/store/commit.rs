@@ -38,7 +38,7 @@ impl Ledger for Unreliable {
     }
 
     passed_on! {
-        upgrade() -> ();
+        upgrade() -> bool;
         head_elsewhere() -> Option<u64>;
         read(revision: u64, bytes: usize) -> Vec<Entry>;
         scrub() -> ();

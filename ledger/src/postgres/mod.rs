@@ -106,9 +106,9 @@ impl Postgres {
 }
 
 impl Ledger for Postgres {
-    fn upgrade(&self) -> Result<()> {
-        let sql = "UPDATE stemma_store SET format = $1 WHERE format < $1";
-        self.pool.query_again(BRIEF, sql, &[&(FORMAT as i32)]).map(drop)
+    fn upgrade(&self) -> Result<bool> {
+        let sql = "UPDATE stemma_store SET format = $1 WHERE format < $1 RETURNING 1";
+        Ok(!self.pool.query_again(BRIEF, sql, &[&(FORMAT as i32)])?.is_empty())
     }
 
     fn head_elsewhere(&self) -> Result<Option<u64>> {

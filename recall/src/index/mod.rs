@@ -86,7 +86,7 @@ impl Index {
         if is_there() {
             return Ok(());
         }
-        let mut purged = self.advancing.lock();
+        let mut purged = tracing::debug_span!("wait_for_index").in_scope(|| self.advancing.lock());
         if is_there() {
             return Ok(());
         }

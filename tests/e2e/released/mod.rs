@@ -125,6 +125,8 @@ fn a_ledger_of_format_1_gives_the_same_answers_and_is_marked_as_upgraded() {
     assert_whole(&server);
     server.stop();
     assert_eq!(format_of(&server), 2);
+    server.start();
+    assert_eq!(server.log().matches("upgraded the store to format 2").count(), 1);
 }
 
 #[test]
