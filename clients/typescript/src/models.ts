@@ -2192,7 +2192,7 @@ export interface components {
         /** @enum {string} */
         RunsAs: "caller" | "owner" | "setuid";
         /**
-         * @description What a key may do. Stored by position: new scopes go last.
+         * @description What a key may do.
          * @enum {string}
          */
         Scope: "read" | "write" | "ingest" | "delegate" | "audit" | "admin" | "roster";

@@ -1345,7 +1345,7 @@ RunsAs: TypeAlias = Literal["caller", "owner", "setuid"]
 
 
 Scope: TypeAlias = Literal["read", "write", "ingest", "delegate", "audit", "admin", "roster"]
-"""What a key may do. Stored by position: new scopes go last."""
+"""What a key may do."""
 
 
 class SecurityPolicy(TypedDict, closed=True):
