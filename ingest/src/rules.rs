@@ -1,12 +1,15 @@
 //! Who may read the files that carry no permissions of their own.
 
+use std::collections::BTreeMap;
+
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::Deserialize;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::protocol::ME;
 
-/// The rules of a folder are in a file of this name at its top.
+/// Marks a folder as one that needs rules. Whoever can write the folder can write it too, so it is followed only if the
+/// operator names it.
 pub const RULES_FILE: &str = "stemma-readers.toml";
 
 /// What the operator grants to one file.
@@ -24,6 +27,8 @@ pub(crate) enum Access {
     Ruled {
         globs: GlobSet,
         grants: Vec<Grant>,
+        /// By number, the path of each rule without which some files would have wider readers.
+        restrictions: BTreeMap<usize, String>,
     },
 }
 
@@ -42,6 +47,19 @@ struct Rule {
     #[serde(default)]
     authoritative: bool,
     collection: Option<String>,
+    /// Whether it may match nothing.
+    #[serde(default)]
+    optional: bool,
+}
+
+impl Rule {
+    /// Whether it takes readers away from files that `earlier` covers, or would if its path were spelled otherwise.
+    fn may_restrict(&self, earlier: &Self) -> bool {
+        let depth = |rule: &Self| rule.path.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).count();
+        let may_overlap = self.path.contains('*') || earlier.path.contains('*') || depth(self) > depth(earlier);
+        let keeps = |reader: &String| self.readers.iter().any(|own| own == reader || own == "everyone");
+        may_overlap && !earlier.readers.iter().all(keeps)
+    }
 }
 
 /// Each rule is two globs: what it names, and all that is below that.
@@ -58,7 +76,12 @@ impl Access {
     pub fn parse(rules: &str) -> Result<Self, String> {
         let file: RulesFile = toml::from_str(rules).map_err(|error| error.to_string())?;
         let (mut globs, mut grants) = (GlobSetBuilder::new(), Vec::new());
-        for Rule { path, readers, authoritative, collection } in file.rule {
+        let restricts = |(number, rule): &(usize, &Rule)| {
+            !rule.optional && file.rule[..*number].iter().any(|earlier| rule.may_restrict(earlier))
+        };
+        let restrictions = file.rule.iter().enumerate().filter(restricts);
+        let restrictions = restrictions.map(|(number, rule)| (number, rule.path.clone())).collect();
+        for Rule { path, readers, authoritative, collection, .. } in file.rule {
             // globset folds the case of ASCII letters only.
             let path = path.replace('\\', "/").nfc().collect::<String>().to_lowercase();
             let path = path.trim_start_matches("./");
@@ -74,18 +97,36 @@ impl Access {
             }
             grants.push(Grant { readers: sorted(readers), authoritative, collection });
         }
-        Ok(Self::Ruled { globs: globs.build().map_err(|error| error.to_string())?, grants })
+        Ok(Self::Ruled { globs: globs.build().map_err(|error| error.to_string())?, grants, restrictions })
     }
 
     /// The last rule that matches wins. `None` if the file is held back.
     pub fn grant(&self, path: &str) -> Option<&Grant> {
         match self {
             Self::Private(grant) | Self::Given(grant) => Some(grant),
-            Self::Ruled { globs, grants } => {
+            Self::Ruled { globs, grants, .. } => {
                 let last = globs.matches(path.to_lowercase()).into_iter().max()?;
                 grants.get(last / GLOBS_A_RULE).filter(|grant| !grant.readers.is_empty())
             }
         }
+    }
+
+    /// Fails if a restricting rule matches none of `paths`: it is misspelt, or what it guarded has been renamed.
+    pub fn check_restrictions(&self, mut paths: impl Iterator<Item = String>) -> Result<(), String> {
+        let Self::Ruled { globs, restrictions, .. } = self else { return Ok(()) };
+        let mut unmatched = restrictions.clone();
+        while let Some(rule) = unmatched.values().next() {
+            let path = paths.next().ok_or_else(|| {
+                format!(
+                    "the rule for {rule:?} matches nothing, so what it is meant to restrict may be open; \
+                     correct its path, or add `optional = true` to it"
+                )
+            })?;
+            for glob in globs.matches(path.to_lowercase()) {
+                unmatched.remove(&(glob / GLOBS_A_RULE));
+            }
+        }
+        Ok(())
     }
 
     /// Every principal that the operator named.
@@ -135,6 +176,20 @@ mod tests {
         }
         for all in ["**", "*", ".", "/"] {
             assert_eq!(reader(&rules(&[(all, "'everyone'")]), "a/b.md"), Some("everyone"), "{all}");
+        }
+    }
+
+    #[test]
+    fn only_a_rule_that_may_restrict_must_match_something() {
+        let passes = |given: &[(&str, &str)]| {
+            rules(given).check_restrictions(["Human-Resources/plan.md".into(), "wiki".into()].into_iter()).is_ok()
+        };
+        let (all, hr) = ("'everyone'", "'group:hr'");
+        assert!(passes(&[("**", all), ("human-resources", hr), ("wiki", "")]));
+        assert!(passes(&[("wiki", all), ("human_resources", hr)]), "a file that no rule covers is held back");
+        assert!(passes(&[("**", hr), ("news", all)]), "it only widens");
+        for (earlier, later) in [("**", "human_resources"), (".", "hr"), ("wiki", "wikki/pay"), ("wiki", "*.secret")] {
+            assert!(!passes(&[(earlier, all), (later, hr)]) && !passes(&[(earlier, hr), (later, "")]), "{later}");
         }
     }
 

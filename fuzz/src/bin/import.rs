@@ -56,7 +56,8 @@ fn pass_over_assertions() {
 
 libfuzzer_sys::fuzz_target!(init: pass_over_assertions(), |input: &[u8]| {
     let path = stemma_fuzz::folder_of(input);
-    let readers = if path.join(RULES_FILE).exists() { Vec::new() } else { vec!["everyone".into()] };
-    let options = Options { path, readers, direct_messages: true, complete: true, ..Options::default() };
+    let rules = Some(path.join(RULES_FILE)).filter(|rules| rules.exists());
+    let readers = if rules.is_some() { Vec::new() } else { vec!["everyone".into()] };
+    let options = Options { path, readers, rules, direct_messages: true, complete: true, ..Options::default() };
     stemma_ingest::import(&options, &mut Parser::default(), &mut Sink).ok();
 });

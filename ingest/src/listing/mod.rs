@@ -117,6 +117,12 @@ pub(crate) fn spelled(path: &Path) -> String {
     path.iter().map(|part| part.to_string_lossy().nfc().collect::<String>()).collect::<Vec<_>>().join("/")
 }
 
+/// Every file and folder below `root` that can be listed.
+pub(crate) fn all_paths(root: &Path) -> impl Iterator<Item = String> {
+    let found = WalkDir::new(root).min_depth(1).max_depth(limits::FOLDER_DEPTH).into_iter().flatten();
+    found.filter_map(move |found| found.path().strip_prefix(root).ok().map(spelled))
+}
+
 #[derive(Default)]
 pub(crate) struct Listing {
     /// By path.

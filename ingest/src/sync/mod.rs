@@ -15,7 +15,7 @@ pub(crate) use self::run::{Halt, READERS_VERSION, Run};
 pub use self::scope::OnlyAPart;
 use self::scope::Scope;
 pub use self::tables::FoundTable;
-use crate::listing::{Entry, Listing};
+use crate::listing::{self, Entry, Listing};
 use crate::protocol::{Applied, Batch, Complete, Finish, Finished, Imports, KnownUnits, Mark, Start};
 use crate::report::{Report, Verdict};
 use crate::rules::Access;
@@ -67,6 +67,9 @@ pub fn import(options: &Options, parser: &mut Parser, destination: &mut dyn Dest
         (Some(root), Some(path)) => Listing::of(root, path, options.excluded.as_deref(), &mut report),
         _ => Listing { entries: vec![Entry::standard_input()], has_holes: false },
     };
+    // A run over a part of a folder does not list the rest, and none lists an empty folder.
+    let unlisted = scope.root.iter().flat_map(|root| listing::all_paths(root));
+    access.check_restrictions(listing.entries.iter().map(|entry| entry.path.clone()).chain(unlisted))?;
     let (exports, others) = match options.format {
         None | Some(Format::Slack) => slack::find(&listing.entries),
         Some(_) => (Vec::new(), listing.entries.iter().collect()),
@@ -91,13 +94,18 @@ pub fn import(options: &Options, parser: &mut Parser, destination: &mut dyn Dest
 }
 
 fn access(options: &Options, root: Option<&Path>) -> Result<Access, Failure> {
-    let at_root = || root.map(|root| root.join(RULES_FILE)).filter(|path| path.exists());
-    let Some(path) = options.rules.clone().or_else(at_root) else { return Ok(Access::given(&options.readers)) };
+    let Some(path) = &options.rules else {
+        let Some(found) = root.map(|root| root.join(RULES_FILE)).filter(|path| path.exists()) else {
+            return Ok(Access::given(&options.readers));
+        };
+        let advice = "check it, and give it to `stemma import` as --rules";
+        return Err(format!("anyone who can write the folder may have written {}; {advice}", found.display()).into());
+    };
     let shown = path.display();
     if !options.readers.is_empty() {
         return Err(format!("{shown} says who reads these files; drop --readers, or add a rule to it").into());
     }
-    let bytes = std::fs::read(&path).map_err(|error| format!("{shown}: {error}"))?;
+    let bytes = std::fs::read(path).map_err(|error| format!("{shown}: {error}"))?;
     let rules = text::decode(&bytes).map_err(|fault| format!("{shown}: {fault}"))?;
     Ok(Access::parse(&text::tidy(&rules)).map_err(|error| format!("{shown}: {error}"))?)
 }

@@ -14,7 +14,7 @@ use crate::rules::{Access, Grant};
 use crate::{Fault, Parser, RULES_FILE};
 
 /// Part of every fingerprint. Raising it makes the next run read every file again, for when a reader has improved.
-pub(crate) const READERS_VERSION: &[u8] = b"1";
+pub(crate) const READERS_VERSION: &[u8] = b"2";
 
 /// Why the reading of a file ended early.
 pub(crate) enum Halt {
@@ -80,10 +80,7 @@ impl<'a> Run<'a> {
         for (file, stretch) in known.values().filter_map(|unit| Some((unit.file?, unit.key))) {
             stretches.entry(file).or_default().push(stretch);
         }
-        let is_unread_rules = |entry: &&Entry| {
-            let is_followed = entry.path == RULES_FILE && entry.on_disk().is_some();
-            entry.name().eq_ignore_ascii_case(RULES_FILE) && !is_followed && options.rules.is_none()
-        };
+        let is_unread_rules = |entry: &&Entry| entry.name().eq_ignore_ascii_case(RULES_FILE) && options.rules.is_none();
         let folder_of = |entry: &Entry| entry.path[..entry.path.len() - entry.name().len()].to_owned();
         Self {
             ruled_apart: listing.entries.iter().filter(is_unread_rules).map(folder_of).collect(),
@@ -108,7 +105,7 @@ impl<'a> Run<'a> {
     /// What the operator grants to a file, or why it is held back.
     pub fn grant(&self, entry: &Entry) -> Result<&'a Grant, &'static str> {
         if self.ruled_apart.iter().any(|folder| entry.path.starts_with(folder)) {
-            return Err("its folder has rules of its own; import that folder, or name them with --rules");
+            return Err("its folder has rules of its own; name them with --rules");
         }
         self.access.grant(&entry.path).ok_or("no rule gives it readers")
     }

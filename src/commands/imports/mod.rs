@@ -39,7 +39,7 @@ pub struct Import {
     /// Who may read files that carry no permissions of their own; repeat it for more [default: user:me]
     #[arg(long, value_name = "PRINCIPAL", value_delimiter = ',')]
     readers: Vec<String>,
-    /// A file of path rules that says who reads what [default: stemma-readers.toml in the folder]
+    /// A file of path rules that says who reads what
     #[arg(long, value_name = "FILE")]
     rules: Option<PathBuf>,
     /// What the import is known by, for a path that changes from run to run [default: the file's or folder's name]

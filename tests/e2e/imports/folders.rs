@@ -76,8 +76,8 @@ fn whatever_loses_its_rule_loses_its_readers() {
     );
     importer.write("list.eml", "From: ana@example.org\n\nWharf");
     for (rules, shows) in [("readers = ['user:bo']", true), ("readers = []", false), ("readers = ['user:bo']", true)] {
-        importer.write("stemma-readers.toml", format!("[[rule]]\npath = '**'\n{rules}"));
-        assert_eq!(noted(&importer.import("", &[]), "held_back").len(), if shows { 0 } else { 4 });
+        let rules = importer.rules(&format!("[[rule]]\npath = '**'\n{rules}"));
+        assert_eq!(noted(&importer.import("", &["--rules", &rules]), "held_back").len(), if shows { 0 } else { 4 });
         for word in ["Harbour", "Quay", "Jetty", "Wharf"] {
             assert_eq!(importer.shows(BO, word), shows, "{word}");
         }
@@ -171,22 +171,23 @@ fn rules_decide_the_readers_and_hold_back_the_rest() {
     for name in ["public/a.md", "pay/b.md", "pay/c.md", "loose.md"] {
         importer.write(name, name);
     }
-    importer.write("stemma-readers.toml", rules("group:finanse"));
-    assert!(mentions(&importer.refused("", &[]), "group:finanse"));
-    importer.write("stemma-readers.toml", rules("group:finance"));
-    assert!(mentions(&importer.refused("", &ALL), "drop --readers"));
+    let file = importer.rules(&rules("group:finanse"));
+    let ruled = ["--rules", &file];
+    assert!(mentions(&importer.refused("", &ruled), "group:finanse"));
+    importer.rules(&rules("group:finance"));
+    assert!(mentions(&importer.refused("", &[ruled, ALL].concat()), "drop --readers"));
 
-    let rehearsal = importer.import("", &["--dry-run"]);
+    let rehearsal = importer.import("", &["--rules", &file, "--dry-run"]);
     assert_eq!(rehearsal["gains"]["group:finance"]["first"], json!(["file:drive/pay/b.md", "file:drive/pay/c.md"]));
     assert_eq!(rehearsal["members"]["group:finance"], json!(["agent:books", "user:ana", "user:li"]));
     assert!(importer.audience("file:drive/public/a.md").is_empty());
-    assert_eq!(noted(&importer.import("", &[]), "held_back"), ["loose.md"]);
+    assert_eq!(noted(&importer.import("", &ruled), "held_back"), ["loose.md"]);
     assert_eq!(importer.audience("file:drive/pay/b.md"), ["ana", "li"]);
 
     importer.rename("public/a.md", "a.md");
     importer.write("pay/c.md", b"\xFF broken");
-    importer.write("stemma-readers.toml", rules("user:ana"));
-    importer.refused("", &[]);
+    importer.rules(&rules("user:ana"));
+    importer.refused("", &ruled);
     assert_eq!(importer.audience("file:drive/pay/b.md"), ["ana"]);
     assert!(
         importer.audience("file:drive/public/a.md").is_empty() && importer.audience("file:drive/pay/c.md").is_empty()
@@ -195,6 +196,42 @@ fn rules_decide_the_readers_and_hold_back_the_rest() {
     importer.write("../above/drive/stemma-readers.toml", rules("user:ana"));
     importer.write("../above/drive/pay/d.md", "Ruled.");
     assert_eq!(noted(&importer.import("../above", &ALL), "held_back"), ["drive/pay/d.md"]);
+}
+
+#[test]
+fn rules_that_lie_in_the_folder_are_followed_only_when_they_are_named() {
+    let importer = Importer::new("drive");
+    importer.write("pay.md", "Zircon.");
+    let planted = importer.write("stemma-readers.toml", "[[rule]]\npath = '**'\nreaders = ['everyone']");
+    for (path, options) in [("", &[][..]), ("pay.md", &[]), ("", &["--readers", "user:ana"])] {
+        assert!(mentions(&importer.refused(path, options), "--rules"));
+    }
+    importer.import("", &["--rules", &importer.rules("[[rule]]\npath = '**'\nreaders = ['user:ana']")]);
+    assert_eq!(importer.audience("file:drive/pay.md"), ["ana"]);
+    importer.import("", &["--rules", planted.to_str().unwrap()]);
+    assert_eq!(importer.audience("file:drive/pay.md"), ["ana", "bo", "li"]);
+}
+
+#[test]
+fn renaming_a_restricted_folder_stops_the_sync_and_emptying_it_does_not() {
+    let importer = Importer::new("drive");
+    let rules = "[[rule]]\npath = '**'\nreaders = ['everyone']\n[[rule]]\npath = 'hr'\nreaders = ['user:ana']\n";
+    let ruled = ["--rules", &importer.rules(rules)];
+    importer.write("hr/plan.md", "Zircon.");
+    importer.write("all/menu.md", "Soup.");
+    importer.import("", &ruled);
+    importer.import("all", &ruled);
+
+    importer.rename("hr", "people");
+    for path in ["", "people"] {
+        assert!(mentions(&importer.refused(path, &ruled), "matches nothing") && !importer.shows(BO, "zircon"));
+    }
+    importer.rename("people", "hr");
+    importer.remove("hr/plan.md");
+    importer.import("", &ruled);
+    std::fs::remove_dir(importer.folder.join("hr")).unwrap();
+    importer.rules(&format!("{rules}optional = true"));
+    importer.import("", &ruled);
 }
 
 #[test]

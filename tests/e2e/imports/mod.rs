@@ -51,6 +51,11 @@ impl Importer {
         self.write(name, content.to_string())
     }
 
+    /// Writes rules beside the folder, and returns their path.
+    fn rules(&self, rules: &str) -> String {
+        self.write("../rules.toml", rules).display().to_string()
+    }
+
     fn rename(&self, from: &str, to: &str) {
         std::fs::create_dir_all(self.folder.join(to).parent().unwrap()).unwrap();
         std::fs::rename(self.folder.join(from), self.folder.join(to)).unwrap();

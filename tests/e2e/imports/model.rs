@@ -10,7 +10,7 @@ use super::*;
 fn after_any_edits_a_complete_sync_shows_the_files_that_are_there_and_not_revoked() {
     for seed in 0..rounds(1, 20) {
         let (importer, mut random) = (Importer::new("drive"), StdRng::seed_from_u64(seed));
-        importer.write("stemma-readers.toml", "[[rule]]\npath = 'open'\nreaders = ['user:bo']");
+        let rules = importer.rules("[[rule]]\npath = 'open'\nreaders = ['user:bo']");
         let (mut files, mut revoked) = (BTreeMap::<String, String>::new(), BTreeSet::new());
         for round in 0..12 {
             for step in 0..4 {
@@ -33,7 +33,7 @@ fn after_any_edits_a_complete_sync_shows_the_files_that_are_there_and_not_revoke
                     }
                 }
             }
-            importer.import("", &["--complete", "--yes"]);
+            importer.import("", &["--rules", &rules, "--complete", "--yes"]);
             let listed = importer.get(&format!("/v1/sources?{BO}&limit=100"))["sources"].take();
             let ids: Vec<&str> =
                 listed.as_array().unwrap().iter().map(|source| source["id"].as_str().unwrap()).collect();
