@@ -8,7 +8,7 @@ use mail_parser::{HeaderName, HeaderValue, Message, MessageParser, MessagePart, 
 use regex::bytes::Regex;
 use stemma_graph::{NewSource, SourceKind, Time};
 
-use super::{addresses, quotation};
+use super::{addresses, filing, quotation};
 use crate::document::html;
 use crate::listing::extension;
 use crate::protocol::{Item, Person, Put};
@@ -30,6 +30,8 @@ pub(super) struct Setting<'a> {
     /// For a mail that names no recipient.
     pub grant: Option<&'a Grant>,
     pub collection: &'a str,
+    /// Of the file that holds it.
+    pub path: &'a str,
     /// For a mail that has no readable date.
     pub filed_at: DateTime<Utc>,
 }
@@ -42,6 +44,8 @@ pub(super) struct Mail {
     pub unread: Vec<(String, String)>,
     pub passed_over: usize,
     pub lacks_readers: bool,
+    /// The kind of mail that it is, if that kind is left out.
+    pub unpublished: Option<&'static str>,
 }
 
 pub(super) fn read(raw: &[u8], setting: &Setting, parser: &mut Parser) -> Result<Mail, Fault> {
@@ -52,15 +56,21 @@ pub(super) fn read(raw: &[u8], setting: &Setting, parser: &mut Parser) -> Result
     let message = PARSER.parse(raw).filter(|message| headers.into_iter().any(|name| message.header(name).is_some()));
     let message = message.ok_or_else(|| Fault::malformed("not a mail: it has no From, To, Subject or Message-ID"))?;
 
+    if let unpublished @ Some(_) = filing::unpublished(&message, setting.path) {
+        return Ok(Mail { unpublished, ..Mail::default() });
+    }
     let mut mail = Mail { people: addresses::people(message.from().into_iter()), ..Mail::default() };
     if mail.people.is_empty() {
         mail.people.extend(message.header_raw(HeaderName::From).and_then(addresses::disguised));
     }
     let author = mail.people.first().and_then(|sender| sender.aliases.first().cloned());
     let recipients = || message.all_to().chain(message.all_cc()).chain(message.all_bcc());
-    // A recipient whose address cannot be read still makes the mail private.
-    let addressed = recipients().any(|header| header.iter().next().is_some());
-    mail.people.extend(addresses::people(recipients()));
+    // The first was added by the last server, and names the mailbox. Later ones may be a list's, or the sender's own.
+    let delivery = message.headers_raw().find(|(name, _)| name.eq_ignore_ascii_case("Delivered-To"));
+    let owner = delivery.and_then(|(_, value)| addresses::person_in(value));
+    // `undisclosed-recipients:;`, or a recipient whose address cannot be read, still makes the mail private.
+    let addressed = recipients().next().is_some() || owner.is_some();
+    mail.people.extend(addresses::people(recipients()).into_iter().chain(owner));
     let mut readers: Vec<String> = mail.people.iter().flat_map(|person| person.aliases.clone()).collect();
     readers.extend(setting.grant.filter(|_| !addressed).into_iter().flat_map(|grant| grant.readers.clone()));
     mail.lacks_readers = !addressed && setting.grant.is_none();

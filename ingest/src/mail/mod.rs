@@ -1,6 +1,7 @@
 //! Mail: `.eml` files, Maildirs and mbox files.
 
 mod addresses;
+mod filing;
 mod mbox;
 mod message;
 mod quotation;
@@ -82,7 +83,12 @@ fn import_stretch(run: &mut Run, entry: &Entry, mails: &[mbox::Mail], mut unit: 
 }
 
 fn add(run: &mut Run, entry: &Entry, raw: &[u8], filed_at: DateTime<Utc>, unit: &mut Unit) -> Result<(), Halt> {
-    let setting = message::Setting { grant: run.grant(entry).ok(), collection: run.scope.collection(), filed_at };
+    let setting = message::Setting {
+        grant: run.grant(entry).ok(),
+        collection: run.scope.collection(),
+        path: &entry.path,
+        filed_at,
+    };
     let read = catch_unwind(AssertUnwindSafe(|| message::read(raw, &setting, run.parser)));
     let mail = read.map_err(|_| Fault::malformed("the parser crashed on it"))??;
     for (name, reason) in &mail.unread {
@@ -99,7 +105,7 @@ fn add(run: &mut Run, entry: &Entry, raw: &[u8], filed_at: DateTime<Utc>, unit: 
     mail.people.into_iter().try_for_each(|person| run.meet(person))?;
     match mail.item {
         Some(item) => unit.items.push(item),
-        None => run.report.skip("messages with no text"),
+        None => run.report.skip(mail.unpublished.unwrap_or("messages with no text")),
     }
     Ok(())
 }

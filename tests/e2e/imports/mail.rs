@@ -121,3 +121,18 @@ fn a_mail_whose_enclosure_runs_into_the_next_part_costs_no_other() {
     assert_eq!(importer.audience("mail:2@x"), ["ana", "bo"]);
     assert!(!importer.audience("mail:1@x").contains(&"li"));
 }
+
+#[test]
+fn a_draft_reaches_nobody_until_it_is_sent_and_a_trashed_mail_goes() {
+    let importer = Importer::new("Maildir");
+    importer.write("cur/1.M1.host:2,D", letter("1", "ana", "To: bo@example.org", "The zircon rate is ten."));
+    assert_eq!(importer.import("", &ALL)["skipped"]["drafts"], 1);
+    assert!(importer.audience("mail:1@x").is_empty());
+
+    importer.rename("cur/1.M1.host:2,D", "cur/1.M1.host:2,S");
+    importer.import("", &ALL);
+    assert_eq!(importer.audience("mail:1@x"), ["ana", "bo"]);
+    importer.rename("cur/1.M1.host:2,S", "cur/1.M1.host:2,ST");
+    assert_eq!(importer.import("", &["--complete", "--yes"])["skipped"]["mails in the trash"], 1);
+    assert!(importer.audience("mail:1@x").is_empty());
+}

@@ -3,7 +3,8 @@ use crate::samples::scrambles;
 
 fn mail(raw: impl AsRef<[u8]>) -> Result<Mail, Fault> {
     let grant = Grant { readers: vec!["group:list".into()], ..Grant::default() };
-    let setting = Setting { grant: Some(&grant), collection: "inbox", filed_at: DateTime::default() };
+    let setting =
+        Setting { grant: Some(&grant), collection: "inbox", path: "inbox.mbox", filed_at: DateTime::default() };
     read(raw.as_ref(), &setting, &mut Parser::default())
 }
 
@@ -31,6 +32,15 @@ fn the_operators_readers_apply_only_where_no_recipient_is_named() {
     assert_eq!(listed.readers, ["ana@example.org", "group:list"]);
     let (garbled, _) = sources("From: ana@example.org\nTo: Bo <bo>\n\nHi.");
     assert_eq!(garbled.readers, ["ana@example.org"]);
+    for blind in ["To: undisclosed-recipients:;", "To: Undisclosed recipients: ;", "To: <undisclosed-recipients:;>"] {
+        assert_eq!(sources(format!("From: ana@example.org\n{blind}\n\nHi.")).0.readers, ["ana@example.org"], "{blind}");
+    }
+}
+
+#[test]
+fn a_mail_is_read_by_the_mailbox_that_it_was_delivered_to() {
+    let (own, _) = sources("Delivered-To: Bo@example.org\nDelivered-To: all@example.org\nFrom: ana@example.org\n\nHi.");
+    assert_eq!(own.readers, ["ana@example.org", "bo@example.org"]);
 }
 
 #[test]
