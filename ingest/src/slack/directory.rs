@@ -50,12 +50,52 @@ struct User {
     /// Listed by the organization, whichever of its workspaces they are in.
     #[serde(skip)]
     in_organization: bool,
+    /// Listed by the workspace.
+    #[serde(skip)]
+    in_workspace: bool,
+    enterprise_user: Option<EnterpriseUser>,
+}
+
+#[derive(Deserialize)]
+struct EnterpriseUser {
+    #[serde(default, deserialize_with = "nullable")]
+    teams: Vec<String>,
 }
 
 impl User {
     fn name(&self) -> Option<&str> {
         present(&self.real_name).or(self.profile.name()).or(present(&self.name))
     }
+
+    fn is_guest(&self) -> bool {
+        self.is_restricted == Some(true) || self.is_ultra_restricted == Some(true)
+    }
+
+    fn is_full_member_of(&self, team: &str) -> bool {
+        let further = self.enterprise_user.iter().flat_map(|user| &user.teams);
+        self.team_id.iter().chain(further).any(|own| own == team) && !self.is_guest() && self.is_stranger != Some(true)
+    }
+}
+
+/// The workspace whose list this is. With shared channels it holds others' people too, who may outnumber its own.
+fn own_team<'u>(users: impl Iterator<Item = &'u User>) -> Option<String> {
+    let mut teams = BTreeMap::<&str, (bool, usize)>::new();
+    for user in users.filter(|user| user.is_stranger != Some(true)) {
+        if let Some(team) = present(&user.team_id) {
+            let (is_owned, size) = teams.entry(team).or_default();
+            (*is_owned, *size) = (*is_owned || user.is_primary_owner == Some(true), *size + 1);
+        }
+    }
+    teams.into_iter().max_by_key(|&(_, rank)| rank).map(|(team, _)| team.to_owned())
+}
+
+/// Who may read a public channel without being in it.
+pub(super) enum Public {
+    Everyone,
+    /// In an Enterprise Grid: the full members of the channel's workspace.
+    Workspace(Conversation),
+    /// In a Grid, where the export does not say whose channel it is.
+    Unknown,
 }
 
 /// Slack writes times as numbers or as strings, in seconds or in milliseconds.
@@ -80,19 +120,24 @@ impl Directory {
         for &list in lists {
             let in_organization = list.name().to_lowercase().starts_with("org_");
             for user in json::read::<Vec<User>>(list).map_err(|fault| (list, fault))? {
-                directory.users.entry(user.id.clone()).or_insert(user).in_organization |= in_organization;
+                let user = directory.users.entry(user.id.clone()).or_insert(user);
+                *(if in_organization { &mut user.in_organization } else { &mut user.in_workspace }) = true;
             }
         }
-        // With shared channels a list holds other organizations' people too, who may outnumber one's own.
-        let mut teams = BTreeMap::<&str, (bool, usize)>::new();
-        for user in directory.users.values().filter(|user| user.is_stranger != Some(true)) {
-            if let Some(team) = present(&user.team_id) {
-                let (is_owned, size) = teams.entry(team).or_default();
-                (*is_owned, *size) = (*is_owned || user.is_primary_owner == Some(true), *size + 1);
-            }
-        }
-        directory.home = teams.into_iter().max_by_key(|&(_, rank)| rank).map(|(team, _)| team.to_owned());
+        directory.home = own_team(directory.users.values());
         Ok(directory)
+    }
+
+    pub fn public(&self, age: ExportAge) -> Public {
+        if !self.users.values().any(|user| user.in_organization || user.enterprise_user.is_some()) {
+            return Public::Everyone;
+        }
+        let listed = || self.users.values().filter(|user| user.in_workspace);
+        let Some(team) = own_team(listed()) else { return Public::Unknown };
+        let members = listed().filter(|user| user.is_full_member_of(&team)).map(|user| user.id.clone()).collect();
+        let group = Group { id: format!("group:slack-{team}"), name: "a Slack workspace".into(), members, since: None };
+        let export = Export { conversation: format!("slack:{team}"), age };
+        Public::Workspace(Conversation { export, groups: vec![group] })
     }
 
     pub fn name_channels(&mut self, channels: &[Channel]) {
@@ -119,7 +164,6 @@ impl Directory {
             let address = present(&user.profile.email).and_then(mail::address).filter(|_| !is_bot);
             let is_ours = present(&user.team_id).is_none_or(|team| Some(team) == self.home.as_deref());
             let is_stranger = user.is_stranger == Some(true) || !(is_ours || user.in_organization);
-            let guest = user.is_restricted == Some(true) || user.is_ultra_restricted == Some(true);
             Person {
                 id: address.as_ref().map_or_else(|| own_id(&user.id, is_bot), |address| format!("user:{address}")),
                 aliases: [Some(user.id.clone()), address, present(&user.profile.bot_id).map(str::to_owned)]
@@ -127,7 +171,11 @@ impl Directory {
                     .flatten()
                     .collect(),
                 name: user.name().map(text::label),
-                account: (!is_stranger).then_some(Account { guest, deactivated: user.deleted == Some(true), age }),
+                account: (!is_stranger).then_some(Account {
+                    guest: user.is_guest(),
+                    deactivated: user.deleted == Some(true),
+                    age,
+                }),
             }
         })
     }
@@ -224,9 +272,14 @@ impl Channel {
         format!("group:slack-{}-readers", self.id)
     }
 
-    pub fn conversation(&self, age: ExportAge) -> Conversation {
+    pub fn conversation(&self, age: ExportAge, public: &Public) -> Conversation {
         let room = format!("group:slack-{}", self.id);
-        let readers = std::iter::once(room.clone()).chain((self.privacy == Privacy::Public).then(|| "everyone".into()));
+        let outside = match public {
+            Public::Everyone => vec!["everyone".into()],
+            Public::Workspace(workspace) => workspace.groups.iter().map(|group| group.id.clone()).collect(),
+            Public::Unknown => Vec::new(),
+        };
+        let readers = outside.into_iter().filter(|_| self.privacy == Privacy::Public).chain([room.clone()]);
         let name = text::label(&format!("#{}", self.name()));
         let groups = vec![
             Group {

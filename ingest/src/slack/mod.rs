@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use chrono::{DateTime, NaiveDate, Utc};
 
-use self::directory::{Channel, Directory, Privacy};
+use self::directory::{Channel, Directory, Privacy, Public};
 use self::message::Message;
 use crate::listing::{Entry, extension, split, stem};
 use crate::protocol::{self, ExportAge};
@@ -133,6 +133,10 @@ pub(crate) fn import(run: &mut Run, export: &Export) -> Result<(), Failure> {
     age.content = run.options.exported_at.or(age.content);
     run.extend_horizon("slack:", age.content);
     directory.people(age).try_for_each(|person| run.meet(person))?;
+    let public = directory.public(age);
+    if let Public::Workspace(workspace) = &public {
+        run.seat(workspace.clone())?;
+    }
 
     let is_wanted = |run: &Run, channel: &Channel| channel.privacy != Privacy::Direct || run.options.direct_messages;
     let mut by_folder = HashMap::<&str, Vec<&Channel>>::new();
@@ -140,7 +144,7 @@ pub(crate) fn import(run: &mut Run, export: &Export) -> Result<(), Failure> {
         channel.folder_names().for_each(|name| by_folder.entry(name).or_default().push(channel));
         if is_wanted(run, channel) {
             channel.members().try_for_each(|member| run.meet(directory.mention(member, None)))?;
-            run.seat(channel.conversation(age))?;
+            run.seat(channel.conversation(age, &public))?;
         }
     }
     for (folder, days) in &export.days {

@@ -33,7 +33,7 @@ pub(super) fn read(message: &Value, conversation: &str) -> Result<Reading, Strin
     // An id is a time in milliseconds, so it repeats from one conversation to another.
     let id = |id: &str| format!("teams:{conversation}/{id}");
     let deletion = || Reading::Deleted(Item::Delete { id: id(own_id), at: latest_time(message) });
-    if time(message, "deletedDateTime")?.is_some() {
+    if time(message, "deletedDateTime")?.is_some() || is_blocked(&message["policyviolation"]) {
         return Ok(deletion());
     }
     // Unless a request asks for the newer values, Graph calls a system event `unknownFutureValue`.
@@ -60,6 +60,17 @@ pub(super) fn read(message: &Value, conversation: &str) -> Result<Reading, Strin
         ..NewSource::new(id(own_id), words, Vec::new(), created.fixed_offset())
     };
     Ok(Reading::Said(Box::new(Put { revised_at, ..source.into() }), author))
+}
+
+/// Whether a policy against data loss keeps it from its readers. One that blocks only outsiders blocks all here, since a
+/// roster does not say who is outside.
+fn is_blocked(violation: &Value) -> bool {
+    // Each is a set of flags, which the SDK may write as a number.
+    let has = |field: &str, flag: &str, bits: u64| match &violation[field] {
+        Value::String(flags) => flags.to_lowercase().contains(flag),
+        flags => flags.as_u64().is_some_and(|flags| flags & bits != 0),
+    };
+    has("dlpaction", "blockaccess", 2 | 4) && !has("useraction", "override", 1)
 }
 
 fn author(from: &Value) -> Option<Person> {

@@ -21,6 +21,9 @@ use crate::report::Verdict;
 use crate::rules::Access;
 use crate::sync::{Failure, Halt, Run};
 
+/// Graph lists no more of a chat's members under `$expand=members`, and does not say when it has stopped.
+const MOST_EXPANDED: usize = 25;
+
 /// The members that one file lists for one conversation.
 struct Sheet<'a> {
     entry: &'a Entry,
@@ -28,6 +31,8 @@ struct Sheet<'a> {
     conversation: Option<String>,
     members: Vec<Member>,
     continues: bool,
+    /// Whether Graph may have left members out.
+    may_be_cut: bool,
 }
 
 #[derive(Default)]
@@ -123,7 +128,13 @@ impl<'a> Survey<'a> {
             let last = sheets
                 .iter()
                 .filter(|sheet| !sheet.continues)
-                .max_by_key(|sheet| (sheet.entry.modified, &sheet.entry.path));
+                .max_by_key(|sheet| (!sheet.may_be_cut, sheet.entry.modified, &sheet.entry.path));
+            if let Some(cut) = last.filter(|sheet| sheet.may_be_cut) {
+                let reason = format!(
+                    "`$expand` lists at most {MOST_EXPANDED} members, and any others cannot read {id}; add its `/members`"
+                );
+                run.report.note(Verdict::Partial, &cut.entry.path, reason);
+            }
             let is_with_last = |sheet: &&Sheet| last.is_none_or(|last| sheet.entry.folder() == last.entry.folder());
             let listing = || sheets.iter().filter(|sheet| sheet.continues).filter(is_with_last).chain(last);
             let saved = listing().map(|sheet| sheet.entry.modified).max().unwrap_or_default();
@@ -137,7 +148,13 @@ impl<'a> Survey<'a> {
 fn sheets(entry: &Entry) -> Result<Option<Vec<Sheet<'_>>>, Fault> {
     let page = Page::read(entry)?;
     let sheet = |conversation, records: &[Value], continues| {
-        Ok(Sheet { entry, conversation, members: roster::members(records).map_err(Fault::Malformed)?, continues })
+        Ok(Sheet {
+            entry,
+            conversation,
+            members: roster::members(records).map_err(Fault::Malformed)?,
+            continues,
+            may_be_cut: !page.is_roster() && records.len() == MOST_EXPANDED,
+        })
     };
     if page.is_roster() {
         let is_ours = page.conversation().is_some() || !page.has_context();

@@ -170,18 +170,31 @@ fn an_import_deactivates_but_never_reactivates_or_promotes_against_an_admin() {
 }
 
 #[test]
-fn an_organizations_export_holds_each_workspace() {
+fn a_public_channel_of_a_grid_is_open_to_its_own_workspace_alone() {
     let importer = Importer::new("grid");
-    importer.json("org_users.json", json!([user("W1", "Ana"), with(user("W6", "Noor"), json!({ "team_id": "T2" }))]));
+    let elsewhere = |id, name| with(user(id, name), json!({ "team_id": "T2" }));
+    let (ana, bo) = (user("W1", "Ana"), elsewhere("W2", "Bo"));
+    let li = with(elsewhere("W3", "Li"), json!({ "enterprise_user": { "teams": ["T2", "T1"] } }));
+    let (noor, gus) = (user("W6", "Noor"), with(user("W4", "Gus"), json!({ "is_restricted": true })));
+    importer.json("org_users.json", json!([ana, bo, li, noor, gus]));
+    importer.json("teams/east/users.json", json!([ana, bo, li, noor, gus]));
     importer.json(
         "teams/east/channels.json",
         json!([{ "id": "C1", "name": "general" }, { "id": "C2", "name": "pay", "is_private": true }]),
     );
-    importer.json("teams/east/general/2026-03-04.json", json!([said("1772600000.000100", "W6", "Hello.")]));
-    importer.json("teams/east/pay/2026-03-04.json", json!([said("1772600000.000100", "W6", "Hush.")]));
+    importer.json("channels.json", json!([{ "id": "C3", "name": "shared", "members": ["W2"] }]));
+    for channel in ["teams/east/general", "teams/east/pay", "shared"] {
+        importer.json(&format!("{channel}/2026-03-04.json"), json!([said("1772600000.000100", "W6", "Hello.")]));
+    }
     importer.import("", &[]);
-    assert!(importer.sees("asker=W6", FERRY));
+    assert_eq!(importer.audience(FERRY), ["ana", "li"]);
+    assert!(importer.sees("asker=W6", FERRY) && !importer.sees("asker=W4", FERRY));
     assert!(importer.audience("slack:C2/1772600000.000100").is_empty());
+    assert_eq!(importer.audience("slack:C3/1772600000.000100"), ["bo"]);
+
+    importer.json("teams/east/users.json", json!([ana, noor]));
+    importer.import("", &[]);
+    assert_eq!(importer.audience(FERRY), ["ana"]);
 }
 
 #[test]

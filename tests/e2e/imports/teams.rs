@@ -68,3 +68,37 @@ fn the_latest_version_holds_whichever_page_comes_first() {
     assert_eq!(importer.source(ANA, EARLY)["text"], "Edited.");
     assert!(importer.audience(LATE).is_empty());
 }
+
+#[test]
+fn a_message_that_a_policy_blocks_goes_unless_its_sender_overrode_that() {
+    let importer = Importer::new("teams");
+    importer.json("page.json", json!([message(CHAT, "1", 4, "Card 4111.")]));
+    importer.import("", &ALL);
+    for (day, violation, is_shown) in [
+        (5, json!({ "dlpAction": "notifySender" }), true),
+        (6, json!({ "dlpAction": "notifySender,blockAccess", "userAction": "none" }), false),
+        (7, json!({ "dlpAction": "blockAccess", "userAction": "override" }), true),
+        (8, json!({ "DlpAction": 4 }), false),
+    ] {
+        let judged =
+            json!({ "policyViolation": violation, "lastModifiedDateTime": format!("2026-03-0{day}T09:00:00Z") });
+        importer.json("page.json", json!([with(message(CHAT, "1", 4, "Card 4111."), judged)]));
+        importer.import("", &ALL);
+        assert_eq!(importer.sees(BO, EARLY), is_shown, "{violation}");
+    }
+}
+
+#[test]
+fn an_expanded_list_of_twenty_five_gives_way_to_a_whole_roster() {
+    let importer = Importer::new("teams");
+    let names = Vec::from_iter((0..25).map(|n| format!("m{n}")).chain(["bo".into()]));
+    let members = Vec::from_iter(names.iter().map(|name| (name.as_str(), ALWAYS)));
+    importer.json("page.json", json!([message(CHAT, "1", 4, "Hello.")]));
+    importer.json("chats.json", json!({ "value": [{ "id": CHAT, "members": roster(&members[..25])["value"] }] }));
+    assert_eq!(noted(&importer.import("", &[]), "partial"), ["chats.json"]);
+
+    backdate(&importer.json("members.json", roster(&members)), 1);
+    importer.json("page.json", json!([message(CHAT, "1", 4, "Hello."), message(CHAT, "2", 5, "Again.")]));
+    assert_eq!(noted(&importer.import("", &[]), "partial"), [""; 0]);
+    assert_eq!(importer.audience(EARLY), ["bo"]);
+}
