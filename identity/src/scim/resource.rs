@@ -54,6 +54,15 @@ fn aliases(kind: Kind, attributes: &Value) -> Vec<&str> {
     names.filter_map(Value::as_str).filter(|name| kind == Kind::User && is_plain(name)).collect()
 }
 
+/// Whether the provider holds a user to be outside the organization, if it says. Entra ID sends no `userType`, but marks
+/// a guest's name. The types are each organization's own, so one that is not known to mean staff is outside.
+fn is_external(attributes: &Value) -> Option<bool> {
+    const STAFF: [&str; 4] = ["member", "employee", "staff", "internal"];
+    let given = |name: &str| Some(attributes[name].as_str()?.trim().to_lowercase()).filter(|it| !it.is_empty());
+    let is_marked = given("userName").is_some_and(|name| name.contains("#ext#"));
+    given("userType").map(|kind| !STAFF.contains(&kind.as_str())).or(is_marked.then_some(true))
+}
+
 /// The principal that an admin or an import has made for this resource already.
 fn existing_principal(draft: &Draft, kind: Kind, attributes: &Value) -> Result<Option<PrincipalId>> {
     let (directory, external_id) = (draft.directory(), attributes["externalId"].as_str());
@@ -151,10 +160,9 @@ impl Resource {
                 principal.active = attributes["active"].as_bool().or(principal.active);
                 principal.aliases = Some(renamed(directory, known, before.as_ref(), &attributes));
                 // An admin's word that someone is a guest stands until the provider's changes.
-                if before.as_ref().is_none_or(|before| before.stored.attributes["userType"] != attributes["userType"]) {
-                    let user_type = attributes["userType"].as_str().unwrap_or_default();
-                    principal.external =
-                        Some(["guest", "external"].iter().any(|it| it.eq_ignore_ascii_case(user_type)));
+                let now = is_external(&attributes);
+                if before.as_ref().is_none_or(|before| is_external(&before.stored.attributes) != now) {
+                    principal.external = now.or(principal.external);
                 }
             }
             Kind::Group => principal.members = Some(members(draft, known, &attributes["members"])?),

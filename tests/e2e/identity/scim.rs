@@ -107,3 +107,24 @@ fn users_are_found_paged_and_patched() {
     assert_eq!(server.send("GET", "/scim/v2/Users?filter=userName", Value::Null).1["scimType"], "invalidFilter");
     assert_eq!(server.get("/scim/v2/Schemas")["totalResults"], 2);
 }
+
+#[test]
+fn only_the_providers_word_that_someone_is_staff_brings_a_guest_inside() {
+    let server = Server::organization();
+    server.principals(json!([{ "id": "user:vendor", "aliases": ["vendor@example.com"] }]));
+    let is_external = |name: &str| server.get(&format!("/v1/principals/{}", encoded(name)))["external"] == true;
+    for (name, user_type, expected) in [
+        ("vendor@example.com", Value::Null, true),
+        ("kim_other.example#EXT#@example.com", Value::Null, true),
+        ("lee", json!("Contractor"), true),
+        ("max", json!("Employee"), false),
+        ("noor", Value::Null, false),
+    ] {
+        let (_, location) = create(&server, "Users", json!({ "userName": name, "userType": user_type }));
+        assert_eq!(is_external(name), expected, "{name}");
+        server.ok("PUT", &location, json!({ "userName": name }));
+        assert_eq!(is_external(name), expected, "{name}, without a type");
+        server.ok("PUT", &location, json!({ "userName": name, "userType": "Member" }));
+        assert!(!is_external(name), "{name}");
+    }
+}
