@@ -3,7 +3,7 @@
 mod docx;
 pub(crate) mod html;
 mod markdown;
-mod office;
+pub(crate) mod office;
 mod pdf;
 mod pptx;
 mod worker;

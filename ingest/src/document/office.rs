@@ -1,6 +1,6 @@
-//! What DOCX and PPTX share: a zip of XML parts tied by relationships (ECMA-376, part 2).
+//! What DOCX, PPTX and XLSX share: a zip of XML parts tied by relationships (ECMA-376, part 2).
 
-use std::io::Cursor;
+use std::io::{BufReader, Cursor};
 
 use quick_xml::escape::resolve_predefined_entity;
 use quick_xml::events::{BytesStart, Event};
@@ -15,9 +15,9 @@ use crate::{Fault, text};
 /// Office saves an encrypted file, and its formats of before 2007, in a compound file that starts so.
 const COMPOUND_FILE: &[u8] = b"\xD0\xCF\x11\xE0";
 
-pub(super) struct Package<'a>(ZipArchive<Cursor<&'a [u8]>>);
+pub(crate) struct Package<'a>(ZipArchive<Cursor<&'a [u8]>>);
 
-pub(super) struct Relationship {
+pub(crate) struct Relationship {
     pub id: String,
     /// The last segment of its type, which is the same in the strict and the transitional schema.
     pub kind: String,
@@ -39,6 +39,23 @@ impl<'a> Package<'a> {
             part => read_within(part?, limits::FILE_BYTES, "a part of the file")?,
         };
         Element::parse(&text::decode(&bytes)?).map_err(|error| Fault::malformed(format!("{name}: {error}")))
+    }
+
+    /// Calls `visit` with each of a part's elements that has one of `names`, without its content. For parts that are
+    /// too large to hold as a tree.
+    pub fn scan(&mut self, part: &str, names: &[&str], mut visit: impl FnMut(Element)) -> Result<(), Fault> {
+        let malformed = |error: &dyn std::fmt::Display| Fault::malformed(format!("{part}: {error}"));
+        let (mut reader, mut buffer) = (Reader::from_reader(BufReader::new(self.0.by_name(part)?)), Vec::new());
+        loop {
+            buffer.clear();
+            match reader.read_event_into(&mut buffer).map_err(|error| malformed(&error))? {
+                Event::Start(start) | Event::Empty(start) if names.contains(&start.local_name().into_inner()) => {
+                    visit(Element::opened(&start).map_err(|error| malformed(&error))?);
+                }
+                Event::Eof => return Ok(()),
+                _ => {}
+            }
+        }
     }
 
     /// The relationships of a part, or with `""` of the package.
@@ -64,7 +81,11 @@ impl<'a> Package<'a> {
     pub fn main(&mut self, root: &str) -> Result<(String, Element), Fault> {
         let link = self.relationships("")?.into_iter().find(|link| link.kind == "officeDocument");
         let name = link.map_or_else(
-            || format!("{}/{root}.xml", if root == "document" { "word" } else { "ppt" }),
+            || match root {
+                "document" => "word/document.xml".into(),
+                "workbook" => "xl/workbook.xml".into(),
+                _ => format!("ppt/{root}.xml"),
+            },
             |link| link.part,
         );
         let main = self.part(&name)?;
@@ -74,7 +95,7 @@ impl<'a> Package<'a> {
         Ok((name, main))
     }
 
-    pub fn document(&mut self, outline: Outline) -> Result<Document, Fault> {
+    pub(super) fn document(&mut self, outline: Outline) -> Result<Document, Fault> {
         let properties = self.related("", "core-properties")?.pop().unwrap_or_default();
         let property = |name: &str| text::filled(&properties.child(name)?.text);
         Ok(Document {
@@ -102,7 +123,7 @@ fn resolve(folder: &str, target: &str) -> String {
 
 /// An XML element, known by its local name.
 #[derive(Default)]
-pub(super) struct Element {
+pub(crate) struct Element {
     pub name: String,
     /// By qualified name.
     pub attributes: Vec<(String, String)>,
@@ -192,7 +213,7 @@ impl Element {
     }
 
     /// Writes a table, a row to a paragraph, so that an edit to one row leaves the others.
-    pub fn write_table(&self, outline: &mut Outline) {
+    pub(super) fn write_table(&self, outline: &mut Outline) {
         for row in self.all("tr") {
             outline.row(&row.all("tc").iter().map(|cell| text::one_line(&cell.words())).collect::<Vec<_>>());
         }

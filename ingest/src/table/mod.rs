@@ -7,6 +7,7 @@ mod column;
 mod delimited;
 mod grid;
 mod heading;
+mod hidden;
 mod json_lines;
 mod key;
 mod mapping;

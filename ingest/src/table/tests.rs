@@ -96,6 +96,10 @@ fn a_workbook_keeps_padded_codes_and_dates() {
         text("Valve, brass"),
         text("Pump"),
     );
+    assert_eq!(load("parts.xlsx", workbook(&sheet)), load("parts.csv", CLEAN));
+}
+
+fn workbook(sheet: &str) -> Vec<u8> {
     let relation = |kind: &str, target: &str| {
         let kind = format!("http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}");
         format!(r#"<Relationships><Relationship Id="r1" Type="{kind}" Target="{target}"/></Relationships>"#)
@@ -108,12 +112,31 @@ fn a_workbook_keeps_padded_codes_and_dates() {
         ("xl/_rels/workbook.xml.rels", &relation("worksheet", "worksheets/sheet1.xml")),
         ("xl/workbook.xml", r#"<workbook><sheets><sheet name="Sheet1" sheetId="1" r:id="r1"/></sheets></workbook>"#),
         ("xl/styles.xml", styles),
-        ("xl/worksheets/sheet1.xml", &sheet),
+        ("xl/worksheets/sheet1.xml", sheet),
     ] {
         archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
         archive.write_all(content.as_bytes()).unwrap();
     }
-    assert_eq!(load("parts.xlsx", archive.finish().unwrap().into_inner()), load("parts.csv", CLEAN));
+    archive.finish().unwrap().into_inner()
+}
+
+#[test]
+fn hidden_rows_and_columns_are_left_out() {
+    let row = |attributes: &str, cells: &str| {
+        let cell = |text| format!(r#"<c t="inlineStr"><is><t>{text}</t></is></c>"#);
+        format!("<row {attributes}>{}</row>", cells.split('|').map(cell).collect::<String>())
+    };
+    for (columns, rows) in [(r#"hidden="1""#, r#"hidden="true""#), (r#"width="0""#, r#"r="3" ht="0""#)] {
+        let sheet = format!(
+            r#"<worksheet><cols><col min="1" max="1" hidden="0"/><col min="2" max="3" {columns}/></cols>
+            <sheetData>{}{}{}{}</sheetData></worksheet>"#,
+            row("", "id|pay|bonus|name"),
+            row("", "p1|900|90|Ana"),
+            row(rows, "p2|800|80|New hire"),
+            row("", "p3|700|70|Bo"),
+        );
+        assert_eq!(load("staff.xlsx", workbook(&sheet)), load("staff.csv", "id,name\np1,Ana\np3,Bo\n"), "{columns}");
+    }
 }
 
 #[test]

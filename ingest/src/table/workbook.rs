@@ -8,6 +8,7 @@ use rust_decimal::Decimal;
 use stemma_knowledge::FieldKind;
 
 use super::heading::{self, VOCABULARY};
+use super::hidden::Hidden;
 use super::{Cell, MAX_CELLS, MAX_FILE_BYTES, Row, Table, TableError, grid};
 
 /// A workbook's XML is several times the size of the same table as CSV.
@@ -25,27 +26,45 @@ pub(super) fn read(bytes: &[u8], name: &str, origin: &str) -> Result<Vec<Table>,
     let (mut sheets, mut room) = (Vec::new(), MAX_CELLS);
     for sheet in workbook.sheets_metadata().to_vec() {
         if sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible {
-            let rows = rows(&mut workbook, &sheet.name, &mut room).map_err(unreadable)?;
-            sheets.push((sheet.name, rows.ok_or_else(|| grid::too_large(origin))?));
+            let hidden = Hidden::of(bytes, &sheet.name).map_err(|fault| TableError::new(origin, fault.to_string()))?;
+            let shown = shown(&mut workbook, &sheet.name, &hidden, &mut room).map_err(unreadable)?;
+            sheets.push((sheet.name, shown.ok_or_else(|| grid::too_large(origin))?));
         }
     }
-    sheets.retain(|(_, rows)| !rows.is_empty());
+    sheets.retain(|(_, shown)| !shown.rows.is_empty());
     if sheets.len() <= 1 {
-        return Ok(vec![grid::into_table(sheets.pop().unwrap_or_default().1, name, origin)?]);
+        return Ok(vec![sheets.pop().unwrap_or_default().1.into_table(name, origin)?]);
     }
-    let table = |(sheet, rows): (String, Vec<Row>)| {
+    let table = |(sheet, shown): (String, Shown)| {
         let own = heading::field_name(&sheet);
         let is_unnamed = VOCABULARY.sheets.contains(own.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_'));
         let name = if is_unnamed { heading::field_name(&format!("{name}_{own}")) } else { own };
-        grid::into_table(rows, &name, &format!("{origin}, sheet {sheet:?}"))
+        shown.into_table(&name, &format!("{origin}, sheet {sheet:?}"))
     };
     sheets.into_iter().map(table).collect()
 }
 
-/// A sheet's rows, all of one width, or `None` if they need more than `room` cells.
-fn rows(workbook: &mut Workbook, sheet: &str, room: &mut usize) -> Result<Option<Vec<Row>>, XlsxError> {
+/// What someone who opens a sheet sees.
+#[derive(Default)]
+struct Shown {
+    /// All of one width.
+    rows: Vec<Row>,
+    hidden_cells: usize,
+}
+
+impl Shown {
+    fn into_table(self, name: &str, origin: &str) -> Result<Table, TableError> {
+        let mut table = grid::into_table(self.rows, name, origin)?;
+        let note = format!("left out the cells of hidden rows and columns ({})", self.hidden_cells);
+        table.notes.extend((self.hidden_cells > 0).then_some(note));
+        Ok(table)
+    }
+}
+
+/// `None` if it needs more than `room` cells.
+fn shown(workbook: &mut Workbook, sheet: &str, hidden: &Hidden, room: &mut usize) -> Result<Option<Shown>, XlsxError> {
     let mut reader = workbook.worksheet_cells_reader(sheet)?;
-    let (mut rows, mut width) = (Vec::<Row>::new(), 0);
+    let (mut rows, mut width, mut hidden_cells) = (Vec::<Row>::new(), 0, 0);
     while let Some((found, style)) = reader.next_cell_with_style_id()? {
         let format = reader.styles().get(style).and_then(|style| style.number_format.as_ref());
         let cell = cell(found.get_value(), format.map_or("", |format| &format.format_code));
@@ -53,6 +72,10 @@ fn rows(workbook: &mut Workbook, sheet: &str, room: &mut usize) -> Result<Option
             continue;
         }
         let (number, column) = (found.get_position().0 as usize + 1, found.get_position().1 as usize);
+        if hidden.covers(number, column + 1) {
+            hidden_cells += 1;
+            continue;
+        }
         if rows.last().is_none_or(|row| row.number != number) {
             rows.push(Row { number, cells: Vec::new() });
         }
@@ -67,7 +90,7 @@ fn rows(workbook: &mut Workbook, sheet: &str, room: &mut usize) -> Result<Option
     }
     rows.iter_mut().for_each(|row| row.cells.resize(width, Cell::Empty));
     *room -= rows.len() * width;
-    Ok(Some(rows))
+    Ok(Some(Shown { rows, hidden_cells }))
 }
 
 fn cell(data: &DataRef, format: &str) -> Cell {
