@@ -280,6 +280,11 @@ impl Catalog {
         texts
     }
 
+    /// That of an embeddable node.
+    pub fn text_of(&self, node: u32) -> TextId {
+        self.texts[node as usize]
+    }
+
     pub fn text_count(&self) -> TextId {
         self.latest_copies.len() as TextId
     }

@@ -106,7 +106,7 @@ impl Recall {
         let engine = &self.engine;
         engine.index.catch_up()?;
         while engine.index.seal()? {}
-        let choice = BatchChoice::Before(engine.index.read().catalog.text_count());
+        let choice = BatchChoice::Before(engine.index.read().catalog.next_node());
         let Some(meaning) = engine.prepare(&UNSETTLED)? else { return Ok(()) };
         // A model that fails is reported in the status, and recall works without it.
         while !engine.is_stopping() && engine.embed(&meaning, choice, models::cores()).unwrap_or(false) {}

@@ -103,13 +103,14 @@ impl Recall {
         let scoring = Scoring { scope: &scope, question, terms: &terms, nearest: &nearest, context: &context };
         let scores = match &meaning {
             Some(meaning) => {
-                let vectors = meaning.vectors.read();
-                let waiting = seeds.iter().filter(|seed| scope.counts(seed.node()) && !vectors.has(seed.turn.text));
+                let embedded = meaning.embedded.read();
+                let waiting =
+                    seeds.iter().filter(|seed| scope.counts(seed.node()) && !embedded.contains(seed.node() as usize));
                 let mut waiting = waiting.filter_map(|seed| scope.node(seed.node()));
                 if waiting.any(|node| meaning.embedder.script.reads(&node.text())) {
                     notices.push("Some memories are not embedded yet, and can be found by their words alone.".into());
                 }
-                scoring.score(|turn| vectors.has(turn.text))
+                scoring.score(|turn| embedded.contains(turn.node as usize))
             }
             None => scoring.score(|_| false),
         };

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use stemma_graph::NodeSet;
 
 use super::scope::Scope;
+use crate::catalog::Catalog;
 use crate::meaning::Meaning;
 
 /// The similarity of the text at this rank is what the reader's memories reach by chance.
@@ -35,14 +36,25 @@ impl Searchable {
         let nodes = searchable_nodes(scope);
         Self { texts: scope.catalog.texts_of(&nodes), nodes }
     }
+
+    /// The texts of those of its nodes that are `embedded`.
+    fn texts_among(&self, catalog: &Catalog, embedded: &NodeSet) -> FixedBitSet {
+        let due = self.nodes.as_slice().iter().zip(catalog.embeddable.as_slice()).map(|(open, due)| open & due);
+        let done = embedded.as_slice().iter().chain(std::iter::repeat(&0));
+        if due.zip(done).all(|(due, done)| due & !done == 0) {
+            return self.texts.clone();
+        }
+        let mut nodes = NodeSet::clone(&self.nodes);
+        nodes.intersect_with(embedded);
+        catalog.texts_of(&nodes)
+    }
 }
 
 impl Nearest {
     pub fn find(scope: &Scope, searchable: &Searchable, meaning: &Meaning, query: &[f32]) -> Self {
-        let (catalog, vectors) = (scope.catalog, meaning.vectors.read());
-        let is_searchable =
-            |&node: &u32| searchable.nodes.contains(node as usize) && catalog.embeddable.contains(node as usize);
-        let mut found = vectors.near(query, searchable.texts.clone());
+        let (catalog, vectors, embedded) = (scope.catalog, meaning.vectors.read(), meaning.embedded.read());
+        let is_searchable = |&node: &u32| searchable.nodes.contains(node as usize) && embedded.contains(node as usize);
+        let mut found = vectors.near(query, searchable.texts_among(catalog, &embedded));
         found.iter_mut().for_each(|(_, cosine)| *cosine = meaning.embedder.similarity(*cosine));
         let rank = CHANCE_RANK.max(4 * scope.search.limit());
         let by_chance =

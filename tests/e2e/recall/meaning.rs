@@ -17,6 +17,7 @@ struct Endpoint {
     /// Each text that it has embedded, after the model's name.
     asked: Arc<Mutex<Vec<String>>>,
     is_down: Arc<AtomicBool>,
+    refuses_offers: Arc<AtomicBool>,
     _runtime: tokio::runtime::Runtime,
 }
 
@@ -34,10 +35,12 @@ fn embed(text: &str) -> Vec<f32> {
 impl Endpoint {
     fn start() -> Self {
         let (asked, is_down) = (Arc::new(Mutex::new(Vec::new())), Arc::new(AtomicBool::new(false)));
-        let (log, down) = (asked.clone(), is_down.clone());
+        let refuses_offers = Arc::new(AtomicBool::new(false));
+        let (log, down, refusing) = (asked.clone(), is_down.clone(), refuses_offers.clone());
         let answer = move |headers: HeaderMap, Json(request): Json<Value>| async move {
             let texts: Vec<&str> = request["input"].as_array().unwrap().iter().map(|it| it.as_str().unwrap()).collect();
-            if down.load(Ordering::SeqCst) || headers["authorization"] != "Bearer sesame" {
+            let is_refused = refusing.load(Ordering::SeqCst) && texts.iter().any(|text| text.contains("offer"));
+            if down.load(Ordering::SeqCst) || is_refused || headers["authorization"] != "Bearer sesame" {
                 return Err(StatusCode::UNAUTHORIZED);
             } else if texts.iter().any(|text| text.contains("indigestible")) {
                 return Err(StatusCode::BAD_REQUEST);
@@ -54,7 +57,7 @@ impl Endpoint {
         let url = format!("http://{}/v1", listener.local_addr().unwrap());
         runtime
             .spawn(async { axum::serve(listener, Router::new().route("/v1/embeddings", routing::post(answer))).await });
-        Self { url, asked, is_down, _runtime: runtime }
+        Self { url, asked, is_down, refuses_offers, _runtime: runtime }
     }
 
     fn environment<'e>(&'e self, model: &'e str) -> [(&'e str, &'e str); 4] {
@@ -106,6 +109,39 @@ fn each_text_is_embedded_once_for_each_model() {
         assert!(run(model, &["recall", "car", "--as", "user:ana"]).contains("Red automobile"), "{model}");
         assert_eq!(endpoint.times_asked(&format!("{model} Red automobile")), 1);
     }
+}
+
+#[test]
+fn a_right_guess_at_a_hidden_text_waits_for_the_model_as_a_wrong_one_does() {
+    let endpoint = Endpoint::start();
+    let server = Server::with_environment(&endpoint.environment("one")).staffed();
+    let offer = |millions: u32| format!("Automobile offer {millions} million");
+    server.add([source("secret", &offer(42), &["group:finance"]), source("revoked", &offer(43), &["user:bo"])]);
+    server.settle();
+    server.revoke(&["revoked"]);
+
+    // Its queries are still embedded, but the batch with the guesses stalls.
+    endpoint.refuses_offers.store(true, Ordering::SeqCst);
+    let guess =
+        |n: u32| with(source(&format!("g{n}"), &offer(n), &["user:bo"]), json!({ "collection": n.to_string() }));
+    let outcome = |n: u32| {
+        let ask = |query: &str| {
+            server.post(&format!("/v1/recall?{BO}"), json!({ "query": query, "collections": [n.to_string()] }))
+        };
+        (ask("million")["notices"].is_array(), ask("car")["memories"].as_array().unwrap().len())
+    };
+    for n in [42, 43, 41] {
+        server.add([guess(n)]);
+        server.settle();
+        assert_eq!(outcome(n), (true, 0), "{n}");
+    }
+    endpoint.refuses_offers.store(false, Ordering::SeqCst);
+    server.settle();
+    assert_eq!([41, 42, 43].map(outcome), [(false, 1); 3]);
+
+    server.add([source("again", &offer(42), &["user:bo"])]);
+    server.settle();
+    assert_eq!(endpoint.times_asked(&format!("one {}", offer(42))), 2, "once for each list of readers");
 }
 
 #[test]
